@@ -1,0 +1,495 @@
+/*
+ * One mapping holds everything. Entries are appended from its bottom; the index, an open-addressed
+ * table of 32-bit slots, stands at its top and grows down by being rebuilt from the entries. So
+ * growing needs no second copy, and a drain hands out the entries where they lie.
+ *
+ * The order of first arrival also suits real text. Frequent strings come early, so their entries
+ * share cache lines, and every rebuild gives them the slots that they hash to. Entries stored in
+ * the slots would save one dependent load, but scatter the frequent ones over twice the memory.
+ * The load is hidden instead: a run of strings is hashed, then looked up in the index, then
+ * compared, and each pass prefetches for the next.
+ */
+#include "common/sort/combiner.h"
+
+#include <assert.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "common/base/memory.h"
+
+#define RUN_STRINGS 256
+#define PIECE_ENTRIES 1024
+#define FIRST_SLOTS 2048
+#define MOST_BYTES (2 * GIB)         /* so that offsets have 32 bits and slots keep a tag */
+#define SMALL_PAGE_BYTES (256 * KIB) /* at each end of the mapping */
+#define ENTRY_ALIGNMENT 8
+#define SHORT_BYTES 15
+#define MARK_SHIFT 56
+#define MARK_LONG 0xfe
+#define MARK_NONE 0xff
+
+/* An index that is to last until the memory is full is made this many slots an entry. */
+#define SLOTS_PER_ENTRY 2
+
+/* How many repeats must be due before their absence means anything. */
+#define TELLING_REPEATS 32
+
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a key's mark must be its last byte");
+
+/*
+ * A short string, padded with zeros and marked with its size in the last byte; or a long string's
+ * hash and size, and MARK_LONG.
+ */
+struct key {
+    uint64_t low;
+    uint64_t high;
+};
+
+/*
+ * The tail holds, each only where needed: the sum, the record's size, a long string, the record,
+ * and a byte for the terminator.
+ */
+struct entry {
+    struct key key;
+    uint64_t count;
+    uint8_t tail[];
+};
+
+/*
+ * A slot is 0, or an entry's offset in units of ENTRY_ALIGNMENT beneath a tag of hash bits. The
+ * entry at offset 0 is a stand-in that matches no key, so an empty slot needs no test of its own.
+ */
+struct table {
+    uint8_t *entries;
+    uint32_t *slots;
+    size_t slot_count;
+    uint32_t offset_mask;
+};
+
+struct combiner {
+    bool keeps_records;
+    bool sums;
+    uint8_t terminator;
+    size_t memory_bytes;
+    struct table table;
+
+    size_t end;      /* of the entries */
+    size_t distinct; /* entries */
+    size_t grow_at;  /* this many entries */
+    size_t repeated; /* entries that were added more than once */
+    uint64_t added;
+
+    size_t drained; /* up to this offset */
+    size_t piece_entries;
+    struct amount *amounts;
+    struct span *string_spans;
+    struct span *record_spans;
+};
+
+static inline struct key key_of(struct bytes string)
+{
+    static const uint64_t window[4] = {UINT64_MAX, UINT64_MAX, 0, 0};
+    if (string.size > SHORT_BYTES)
+        return (struct key){XXH3_64bits(string.data, string.size),
+                            string.size | (uint64_t)MARK_LONG << MARK_SHIFT};
+
+    struct key key;
+    struct key mask;
+    memcpy(&key, string.data, sizeof key);
+    memcpy(&mask, (const uint8_t *)window + sizeof mask - string.size, sizeof mask);
+    return (struct key){key.low & mask.low,
+                        (key.high & mask.high) | (uint64_t)string.size << MARK_SHIFT};
+}
+
+static inline bool key_is_long(struct key key)
+{
+    return key.high >> MARK_SHIFT == MARK_LONG;
+}
+
+static inline uint32_t key_string_size(struct key key)
+{
+    return (uint32_t)(key_is_long(key) ? key.high : key.high >> MARK_SHIFT);
+}
+
+/* The first product alone is linear while one half stays the same, as in serial numbers. */
+static inline uint64_t key_hash(struct key key)
+{
+    const unsigned __int128 product =
+        (unsigned __int128)(key.low ^ 0xbf58476d1ce4e5b9) * (key.high ^ 0x94d049bb133111eb);
+    return ((uint64_t)product ^ (uint64_t)(product >> 64)) * 0x9e3779b97f4a7c15;
+}
+
+static inline size_t home_of(const struct table *table, uint64_t hash)
+{
+    return (hash >> 32) * table->slot_count >> 32;
+}
+
+static inline size_t after(const struct table *table, size_t place)
+{
+    return place + 1 < table->slot_count ? place + 1 : 0;
+}
+
+static inline uint32_t slot_of(const struct table *table, uint64_t hash, size_t offset)
+{
+    return ((uint32_t)hash & ~table->offset_mask) | (uint32_t)(offset / ENTRY_ALIGNMENT);
+}
+
+static inline struct entry *entry_at(const struct table *table, size_t offset)
+{
+    return (struct entry *)(table->entries + offset);
+}
+
+static inline struct entry *entry_in(const struct table *table, size_t place)
+{
+    return entry_at(table, (size_t)(table->slots[place] & table->offset_mask) * ENTRY_ALIGNMENT);
+}
+
+/* The first place from here on whose slot is empty or has the hash's tag. */
+static inline size_t probe(const struct table *table, uint64_t hash, size_t place)
+{
+    while ((table->slots[place] ^ (uint32_t)hash) > table->offset_mask && table->slots[place] != 0)
+        place = after(table, place);
+    return place;
+}
+
+static inline size_t sum_bytes(const struct combiner *combiner)
+{
+    return combiner->sums ? sizeof(struct amount) : 0;
+}
+
+/* The part of a tail that comes before the string. */
+static inline size_t fields_bytes(const struct combiner *combiner)
+{
+    return sum_bytes(combiner) + (combiner->keeps_records ? sizeof(uint32_t) : 0);
+}
+
+/* Offsets from the start of an entry. */
+struct shape {
+    size_t string;
+    size_t record;
+    size_t size;
+};
+
+static inline struct shape shape_of(const struct combiner *combiner, struct key key,
+                                    size_t record_size)
+{
+    struct shape shape = {0};
+    size_t end = sizeof(struct entry) + fields_bytes(combiner);
+    if (key_is_long(key)) {
+        shape.string = end;
+        end += key_string_size(key);
+    }
+    shape.record = combiner->keeps_records ? end : shape.string;
+    if (combiner->keeps_records)
+        end += record_size;
+
+    /* The terminator of a record that lies in the key goes there too. */
+    end += shape.record > 0;
+    shape.size = divide_up(end, ENTRY_ALIGNMENT) * ENTRY_ALIGNMENT;
+    return shape;
+}
+
+static inline uint32_t record_size_of(const struct combiner *combiner, const struct entry *entry)
+{
+    uint32_t size = key_string_size(entry->key);
+    if (combiner->keeps_records)
+        memcpy(&size, entry->tail + sum_bytes(combiner), sizeof size);
+    return size;
+}
+
+static inline bool holds(const struct combiner *combiner, const struct entry *entry, struct key key,
+                         const struct batch *strings, size_t index)
+{
+    if (entry->key.low != key.low || entry->key.high != key.high)
+        return false;
+    if (!key_is_long(key))
+        return true;
+    const struct bytes string = batch_at(strings, index);
+    return memcmp(entry->tail + fields_bytes(combiner), string.data, string.size) == 0;
+}
+
+/* Changes nothing if the sum would overflow. */
+static bool add_to_sum(struct entry *entry, struct amount amount)
+{
+    struct amount sum;
+    memcpy(&sum, entry->tail, sizeof sum);
+    if (!amount_add(&sum, amount))
+        return false;
+    memcpy(entry->tail, &sum, sizeof sum);
+    return true;
+}
+
+static void rebuild_index(struct combiner *combiner, size_t slot_count)
+{
+    combiner->table.slot_count = slot_count;
+    combiner->table.slots =
+        (uint32_t *)(combiner->table.entries + combiner->memory_bytes) - slot_count;
+    const struct table table = combiner->table;
+    memset(table.slots, 0, slot_count * sizeof *table.slots);
+
+    size_t offset = sizeof(struct entry);
+    while (offset < combiner->end) {
+        uint32_t homes[RUN_STRINGS];
+        uint32_t slots[RUN_STRINGS];
+        size_t count = 0;
+        for (; count < RUN_STRINGS && offset < combiner->end; count++) {
+            const struct entry *entry = entry_at(&table, offset);
+            const uint64_t hash = key_hash(entry->key);
+            homes[count] = (uint32_t)home_of(&table, hash);
+            slots[count] = slot_of(&table, hash, offset);
+            __builtin_prefetch(&table.slots[homes[count]]);
+            offset += shape_of(combiner, entry->key, record_size_of(combiner, entry)).size;
+        }
+        for (size_t i = 0; i < count; i++) {
+            size_t place = homes[i];
+            while (table.slots[place] != 0)
+                place = after(&table, place);
+            table.slots[place] = slots[i];
+        }
+    }
+}
+
+/* How many entries would fit if those to come were like those so far. Needs at least one. */
+static size_t estimate_capacity(const struct combiner *combiner)
+{
+    const size_t index_bytes = combiner->distinct * SLOTS_PER_ENTRY * sizeof(uint32_t);
+    return combiner->distinct * combiner->memory_bytes / (combiner->end + index_bytes);
+}
+
+/* False if the index is as full as it may get and has no room to grow. */
+static bool grow_index(struct combiner *combiner)
+{
+    const size_t slot_count = combiner->table.slot_count;
+    const size_t wanted = min_u64(4 * slot_count, SLOTS_PER_ENTRY * estimate_capacity(combiner));
+    const bool last = wanted < 4 * slot_count;
+    if (wanted > slot_count + slot_count / 8 &&
+        combiner->end + wanted * sizeof(uint32_t) <= combiner->memory_bytes)
+        rebuild_index(combiner, wanted);
+
+    combiner->grow_at = combiner->table.slot_count / (last ? SLOTS_PER_ENTRY : 4);
+    return combiner->distinct < combiner->grow_at;
+}
+
+/* The place of the string's slot, or the empty one where it belongs. */
+static inline size_t find(const struct combiner *combiner, struct key key, uint64_t hash,
+                          const struct batch *strings, size_t index)
+{
+    const struct table *table = &combiner->table;
+    size_t place = probe(table, hash, home_of(table, hash));
+    while (table->slots[place] != 0 &&
+           !holds(combiner, entry_in(table, place), key, strings, index))
+        place = probe(table, hash, after(table, place));
+    return place;
+}
+
+/* Returns the string's entry, with a count of 0 if it is new, or NULL if there is no room. */
+__attribute__((noinline)) static struct entry *
+find_or_insert(struct combiner *combiner, const struct combined *run, size_t index, struct key key)
+{
+    const struct table *table = &combiner->table;
+    const uint64_t hash = key_hash(key);
+    size_t place = find(combiner, key, hash, &run->strings, index);
+    if (table->slots[place] != 0)
+        return entry_in(table, place);
+
+    if (combiner->distinct >= combiner->grow_at) {
+        if (!grow_index(combiner))
+            return NULL;
+        place = find(combiner, key, hash, &run->strings, index);
+    }
+
+    const struct bytes string = batch_at(&run->strings, index);
+    const struct bytes record = batch_at(&run->records, index);
+    const struct shape shape = shape_of(combiner, key, record.size);
+    uint8_t *start = table->entries + combiner->end;
+    if (shape.size > (size_t)((uint8_t *)table->slots - start))
+        return NULL;
+
+    struct entry *entry = entry_at(table, combiner->end);
+    *entry = (struct entry){.key = key};
+    if (combiner->sums)
+        memset(entry->tail, 0, sizeof(struct amount));
+    if (key_is_long(key))
+        memcpy(start + shape.string, string.data, string.size);
+    if (combiner->keeps_records) {
+        const uint32_t record_size = (uint32_t)record.size;
+        memcpy(entry->tail + sum_bytes(combiner), &record_size, sizeof record_size);
+        memcpy(start + shape.record, record.data, record.size);
+    }
+    if (combiner->distinct++ == 0)
+        combiner->terminator = record.data[record.size];
+    table->slots[place] = slot_of(table, hash, combiner->end);
+    combiner->end += shape.size;
+    return entry;
+}
+
+/* Adds up to RUN_STRINGS, and returns how many. */
+static size_t add_run(struct combiner *combiner, const struct combined *run)
+{
+    const struct table table = combiner->table;
+    const struct batch strings = run->strings;
+    struct key keys[RUN_STRINGS];
+    uint64_t hashes[RUN_STRINGS];
+    struct entry *guesses[RUN_STRINGS];
+
+    for (size_t i = 0; i < strings.count; i++) {
+        keys[i] = key_of(batch_at(&strings, i));
+        hashes[i] = key_hash(keys[i]);
+        __builtin_prefetch(&table.slots[home_of(&table, hashes[i])]);
+    }
+
+    for (size_t i = 0; i < strings.count; i++) {
+        guesses[i] = entry_in(&table, probe(&table, hashes[i], home_of(&table, hashes[i])));
+        __builtin_prefetch(guesses[i]);
+        __builtin_prefetch(&guesses[i]->count);
+    }
+
+    /* Entries never move, so the guesses outlast a rebuild of the index. */
+    const struct amount *amounts = run->amounts;
+    size_t repeated = 0;
+    size_t taken = 0;
+    for (; taken < strings.count; taken++) {
+        struct entry *entry = guesses[taken];
+        if (!holds(combiner, entry, keys[taken], &strings, taken)) {
+            entry = find_or_insert(combiner, run, taken, keys[taken]);
+            if (!entry)
+                break;
+        }
+        if (amounts && !add_to_sum(entry, amounts[taken]))
+            break;
+        repeated += ++entry->count == 2;
+    }
+    combiner->repeated += repeated;
+    combiner->added += taken;
+    return taken;
+}
+
+size_t combiner_add(struct combiner *combiner, const struct batch *strings,
+                    const struct batch *records, const struct amount *amounts)
+{
+    assert(combiner->drained == sizeof(struct entry));
+
+    size_t taken = 0;
+    while (taken < strings->count) {
+        const size_t count = min_u64(strings->count - taken, RUN_STRINGS);
+        const struct combined run = {
+            .strings = batch_slice(strings, taken, count),
+            .records = batch_slice(combiner->keeps_records ? records : strings, taken, count),
+            .amounts = combiner->sums ? amounts + taken : NULL,
+        };
+        const size_t added = add_run(combiner, &run);
+        taken += added;
+        if (added < count)
+            break;
+    }
+    return taken;
+}
+
+static void make_empty(struct combiner *combiner)
+{
+    combiner->end = combiner->drained = sizeof(struct entry);
+    combiner->distinct = combiner->repeated = combiner->added = 0;
+    rebuild_index(combiner, min_u64(FIRST_SLOTS, combiner->memory_bytes / 32));
+    combiner->grow_at = combiner->table.slot_count / 4;
+}
+
+bool combiner_drain(struct combiner *combiner, struct combined *combined)
+{
+    if (combiner->drained == combiner->end) {
+        make_empty(combiner);
+        return false;
+    }
+
+    uint8_t *base = combiner->table.entries + combiner->drained;
+    size_t count = 0;
+    for (; count < combiner->piece_entries && combiner->drained < combiner->end; count++) {
+        const struct entry *entry = entry_at(&combiner->table, combiner->drained);
+        const size_t start = (size_t)((const uint8_t *)entry - base);
+        const uint32_t record_size = record_size_of(combiner, entry);
+        const struct shape shape = shape_of(combiner, entry->key, record_size);
+
+        combiner->string_spans[count] =
+            (struct span){(uint32_t)(start + shape.string), key_string_size(entry->key)};
+        combiner->record_spans[count] =
+            (struct span){(uint32_t)(start + shape.record), record_size};
+        combiner->amounts[count] = (struct amount){entry->count, 0};
+        if (combiner->sums)
+            memcpy(&combiner->amounts[count], entry->tail, sizeof(struct amount));
+
+        /* Last, because it may overwrite the key's mark. */
+        base[start + shape.record + record_size] = combiner->terminator;
+        combiner->drained += shape.size;
+    }
+    *combined = (struct combined){{base, combiner->string_spans, count},
+                                  {base, combiner->record_spans, count},
+                                  combiner->amounts};
+    return true;
+}
+
+/*
+ * A table that has merged a fifth of its input pays already. Otherwise the birthday rule looks
+ * ahead: d draws from n equally likely strings repeat about d^2 / 2n of them, and combining pays
+ * if n is within twice the capacity. It counts strings that repeated rather than repeats, or one
+ * common string, such as the empty line, would vouch for all the rest.
+ */
+bool combiner_is_paying(const struct combiner *combiner)
+{
+    const size_t distinct = combiner->distinct;
+    if (distinct == 0 || combiner->added - distinct > distinct / 4)
+        return true;
+
+    const size_t capacity = max_u64(estimate_capacity(combiner), distinct);
+    const size_t due = distinct * distinct / (4 * capacity);
+    return combiner->repeated >= due || due < min_u64(TELLING_REPEATS, capacity / 8);
+}
+
+/* Spares a small job the clearing of a huge page at each end. */
+static void start_with_small_pages(uint8_t *memory, size_t size)
+{
+    if (size < 2 * SMALL_PAGE_BYTES)
+        return;
+    const size_t top = (size / SMALL_PAGE_BYTES - 1) * SMALL_PAGE_BYTES;
+    madvise(memory, SMALL_PAGE_BYTES, MADV_NOHUGEPAGE);
+    madvise(memory + top, size - top, MADV_NOHUGEPAGE);
+}
+
+struct combiner *combiner_new(size_t budget_bytes, bool keeps_records, bool sums)
+{
+    assert(budget_bytes >= COMBINER_LEAST_BYTES);
+
+    const size_t piece_entries = clamp_u64(budget_bytes / KIB, 2, PIECE_ENTRIES);
+    const size_t overhead = sizeof(struct combiner) + SLACK_BYTES +
+                            piece_entries * (sizeof(struct amount) + 2 * sizeof(struct span));
+    const size_t units = min_u64(budget_bytes - overhead, MOST_BYTES) / ENTRY_ALIGNMENT;
+
+    struct combiner *combiner = memory_new(1, sizeof *combiner);
+    *combiner = (struct combiner){
+        .keeps_records = keeps_records,
+        .sums = sums,
+        .memory_bytes = units * ENTRY_ALIGNMENT,
+        .table.entries = memory_map(units * ENTRY_ALIGNMENT),
+        .table.offset_mask = UINT32_MAX >> __builtin_clz((uint32_t)units - 1),
+        .piece_entries = piece_entries,
+        .amounts = memory_new(piece_entries, sizeof(struct amount)),
+        .string_spans = memory_new(piece_entries, sizeof(struct span)),
+        .record_spans = memory_new(piece_entries, sizeof(struct span)),
+    };
+    start_with_small_pages(combiner->table.entries, combiner->memory_bytes);
+    entry_at(&combiner->table, 0)->key.high = (uint64_t)MARK_NONE << MARK_SHIFT;
+    make_empty(combiner);
+    return combiner;
+}
+
+void combiner_free(struct combiner *combiner)
+{
+    if (!combiner)
+        return;
+    memory_unmap(combiner->table.entries, combiner->memory_bytes);
+    free(combiner->amounts);
+    free(combiner->string_spans);
+    free(combiner->record_spans);
+    free(combiner);
+}

@@ -84,14 +84,8 @@ extern const struct wire_type wire_bool, wire_u8, wire_u32, wire_u64, wire_i64, 
 #define WIRE_NESTED(owner, member, wire) WIRE_VALUE(owner, member, #member, &(wire))
 
 /* A pointer to elements of any wire type, and the size_t that counts them. */
-#define WIRE_ARRAY(owner, member, counter, wire)                                                \
-    {                                                                                           \
-        .name = WIRE_KEY(#member), .type = &(wire),                                             \
-        .size = sizeof(typeof(*WIRE_MEMBER(owner, member))), .offset = offsetof(owner, member), \
-        .is_array = true,                                                                       \
-        .count_offset = _Generic(WIRE_MEMBER(owner, counter), size_t                            \
-                                 : offsetof(owner, counter))                                    \
-    }
+#define WIRE_ARRAY(owner, member, counter, wire) \
+    WIRE_ITEMS(owner, member, counter, #member, &(wire))
 
 /* Appends to out, leaving out fields that are zero or empty. Equal objects give equal bytes. */
 void wire_pack(const struct wire_type *type, const void *object, struct buffer *out);
@@ -119,6 +113,10 @@ const char *wire_enum_name(const struct wire_type *type, int value);
 #define WIRE_VALUE(owner, member, key, wire)                                                   \
     {.name = WIRE_KEY(key), .type = (wire), .size = sizeof(typeof(WIRE_MEMBER(owner, member))), \
      .offset = offsetof(owner, member)}
+#define WIRE_ITEMS(owner, member, counter, key, wire)                                            \
+    {.name = WIRE_KEY(key), .type = (wire), .size = sizeof(typeof(*WIRE_MEMBER(owner, member))), \
+     .offset = offsetof(owner, member), .is_array = true,                                        \
+     .count_offset = _Generic(WIRE_MEMBER(owner, counter), size_t: offsetof(owner, counter))}
 #define WIRE_TYPE_OF(value)             \
     _Generic((value),                   \
         bool: &wire_bool,               \

@@ -10,7 +10,7 @@ struct hadoop_split {
     uint64_t size;
 };
 
-/* Only a tiny maximum size gives more splits than this, and Hadoop refuses such jobs too. */
+/* Only a tiny maximum size gives more splits than this, or an input of over 300 TB. */
 #define HADOOP_SPLIT_LIMIT 10000000
 
 /*

@@ -15,21 +15,14 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include "common/base/memory.h"
+#include "common/sort/digest.h"
 
-#define RUN_STRINGS 256
 #define PIECE_ENTRIES 1024
 #define FIRST_SLOTS 2048
 #define MOST_BYTES (2 * GIB)         /* so that offsets have 32 bits and slots keep a tag */
 #define SMALL_PAGE_BYTES (256 * KIB) /* at each end of the mapping */
 #define ENTRY_ALIGNMENT 8
-#define SHORT_BYTES 15
-#define MARK_SHIFT 56
-#define MARK_LONG 0xfe
-#define MARK_NONE 0xff
 
 /* An index that is to last until the memory is full is made this many slots an entry. */
 #define SLOTS_PER_ENTRY 2
@@ -37,35 +30,25 @@
 /* How many repeats must be due before their absence means anything. */
 #define TELLING_REPEATS 32
 
-static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a key's mark must be its last byte");
-
-/*
- * A short string, padded with zeros and marked with its size in the last byte; or a long string's
- * hash and size, and MARK_LONG.
- */
-struct key {
-    uint64_t low;
-    uint64_t high;
-};
-
 /*
  * The tail holds, each only where needed: the sum, the record's size, a long string, the record,
  * and a byte for the terminator.
  */
 struct entry {
-    struct key key;
+    struct digest digest;
     uint64_t count;
     uint8_t tail[];
 };
 
 /*
  * A slot is 0, or an entry's offset in units of ENTRY_ALIGNMENT beneath a tag of hash bits. The
- * entry at offset 0 is a stand-in that matches no key, so an empty slot needs no test of its own.
+ * entry at offset 0 is a stand-in that matches no digest, so an empty slot needs no test of its
+ * own.
  */
 struct table {
     uint8_t *entries;
     uint32_t *slots;
-    size_t slot_count;
+    uint32_t slot_count;
     uint32_t offset_mask;
 };
 
@@ -89,42 +72,10 @@ struct combiner {
     struct span *record_spans;
 };
 
-static inline struct key key_of(struct bytes string)
+/* Brings up the bits that had the least say in the home. */
+static inline uint32_t tag_of(uint32_t hash)
 {
-    static const uint64_t window[4] = {UINT64_MAX, UINT64_MAX, 0, 0};
-    if (string.size > SHORT_BYTES)
-        return (struct key){XXH3_64bits(string.data, string.size),
-                            string.size | (uint64_t)MARK_LONG << MARK_SHIFT};
-
-    struct key key;
-    struct key mask;
-    memcpy(&key, string.data, sizeof key);
-    memcpy(&mask, (const uint8_t *)window + sizeof mask - string.size, sizeof mask);
-    return (struct key){key.low & mask.low,
-                        (key.high & mask.high) | (uint64_t)string.size << MARK_SHIFT};
-}
-
-static inline bool key_is_long(struct key key)
-{
-    return key.high >> MARK_SHIFT == MARK_LONG;
-}
-
-static inline uint32_t key_string_size(struct key key)
-{
-    return (uint32_t)(key_is_long(key) ? key.high : key.high >> MARK_SHIFT);
-}
-
-/* The first product alone is linear while one half stays the same, as in serial numbers. */
-static inline uint64_t key_hash(struct key key)
-{
-    const unsigned __int128 product =
-        (unsigned __int128)(key.low ^ 0xbf58476d1ce4e5b9) * (key.high ^ 0x94d049bb133111eb);
-    return ((uint64_t)product ^ (uint64_t)(product >> 64)) * 0x9e3779b97f4a7c15;
-}
-
-static inline size_t home_of(const struct table *table, uint64_t hash)
-{
-    return (hash >> 32) * table->slot_count >> 32;
+    return __builtin_bswap32(hash);
 }
 
 static inline size_t after(const struct table *table, size_t place)
@@ -132,9 +83,9 @@ static inline size_t after(const struct table *table, size_t place)
     return place + 1 < table->slot_count ? place + 1 : 0;
 }
 
-static inline uint32_t slot_of(const struct table *table, uint64_t hash, size_t offset)
+static inline uint32_t slot_of(const struct table *table, uint32_t hash, size_t offset)
 {
-    return ((uint32_t)hash & ~table->offset_mask) | (uint32_t)(offset / ENTRY_ALIGNMENT);
+    return (tag_of(hash) & ~table->offset_mask) | (uint32_t)(offset / ENTRY_ALIGNMENT);
 }
 
 static inline struct entry *entry_at(const struct table *table, size_t offset)
@@ -148,9 +99,10 @@ static inline struct entry *entry_in(const struct table *table, size_t place)
 }
 
 /* The first place from here on whose slot is empty or has the hash's tag. */
-static inline size_t probe(const struct table *table, uint64_t hash, size_t place)
+static inline size_t probe(const struct table *table, uint32_t hash, size_t place)
 {
-    while ((table->slots[place] ^ (uint32_t)hash) > table->offset_mask && table->slots[place] != 0)
+    while (__builtin_expect((table->slots[place] ^ tag_of(hash)) > table->offset_mask, 0) &&
+           table->slots[place] != 0)
         place = after(table, place);
     return place;
 }
@@ -173,20 +125,20 @@ struct shape {
     size_t size;
 };
 
-static inline struct shape shape_of(const struct combiner *combiner, struct key key,
+static inline struct shape shape_of(const struct combiner *combiner, struct digest digest,
                                     size_t record_size)
 {
     struct shape shape = {0};
     size_t end = sizeof(struct entry) + fields_bytes(combiner);
-    if (key_is_long(key)) {
+    if (digest_is_long(digest)) {
         shape.string = end;
-        end += key_string_size(key);
+        end += digest_string_size(digest);
     }
     shape.record = combiner->keeps_records ? end : shape.string;
     if (combiner->keeps_records)
         end += record_size;
 
-    /* The terminator of a record that lies in the key goes there too. */
+    /* The terminator of a record that lies in the digest goes there too. */
     end += shape.record > 0;
     shape.size = divide_up(end, ENTRY_ALIGNMENT) * ENTRY_ALIGNMENT;
     return shape;
@@ -194,18 +146,18 @@ static inline struct shape shape_of(const struct combiner *combiner, struct key 
 
 static inline uint32_t record_size_of(const struct combiner *combiner, const struct entry *entry)
 {
-    uint32_t size = key_string_size(entry->key);
+    uint32_t size = digest_string_size(entry->digest);
     if (combiner->keeps_records)
         memcpy(&size, entry->tail + sum_bytes(combiner), sizeof size);
     return size;
 }
 
-static inline bool holds(const struct combiner *combiner, const struct entry *entry, struct key key,
-                         const struct batch *strings, size_t index)
+static inline bool holds(const struct combiner *combiner, const struct entry *entry,
+                         struct digest digest, const struct batch *strings, size_t index)
 {
-    if (entry->key.low != key.low || entry->key.high != key.high)
+    if (entry->digest.low != digest.low || entry->digest.high != digest.high)
         return false;
-    if (!key_is_long(key))
+    if (__builtin_expect(!digest_is_long(digest), 1))
         return true;
     const struct bytes string = batch_at(strings, index);
     return memcmp(entry->tail + fields_bytes(combiner), string.data, string.size) == 0;
@@ -224,7 +176,7 @@ static bool add_to_sum(struct entry *entry, struct amount amount)
 
 static void rebuild_index(struct combiner *combiner, size_t slot_count)
 {
-    combiner->table.slot_count = slot_count;
+    combiner->table.slot_count = (uint32_t)slot_count;
     combiner->table.slots =
         (uint32_t *)(combiner->table.entries + combiner->memory_bytes) - slot_count;
     const struct table table = combiner->table;
@@ -232,16 +184,16 @@ static void rebuild_index(struct combiner *combiner, size_t slot_count)
 
     size_t offset = sizeof(struct entry);
     while (offset < combiner->end) {
-        uint32_t homes[RUN_STRINGS];
-        uint32_t slots[RUN_STRINGS];
+        uint32_t homes[DIGEST_RUN];
+        uint32_t slots[DIGEST_RUN];
         size_t count = 0;
-        for (; count < RUN_STRINGS && offset < combiner->end; count++) {
+        for (; count < DIGEST_RUN && offset < combiner->end; count++) {
             const struct entry *entry = entry_at(&table, offset);
-            const uint64_t hash = key_hash(entry->key);
-            homes[count] = (uint32_t)home_of(&table, hash);
+            const uint32_t hash = digest_hash(entry->digest);
+            homes[count] = digest_home(hash, table.slot_count);
             slots[count] = slot_of(&table, hash, offset);
             __builtin_prefetch(&table.slots[homes[count]]);
-            offset += shape_of(combiner, entry->key, record_size_of(combiner, entry)).size;
+            offset += shape_of(combiner, entry->digest, record_size_of(combiner, entry)).size;
         }
         for (size_t i = 0; i < count; i++) {
             size_t place = homes[i];
@@ -274,45 +226,46 @@ static bool grow_index(struct combiner *combiner)
 }
 
 /* The place of the string's slot, or the empty one where it belongs. */
-static inline size_t find(const struct combiner *combiner, struct key key, uint64_t hash,
+static inline size_t find(const struct combiner *combiner, struct digest digest, uint32_t hash,
                           const struct batch *strings, size_t index)
 {
     const struct table *table = &combiner->table;
-    size_t place = probe(table, hash, home_of(table, hash));
+    size_t place = probe(table, hash, digest_home(hash, table->slot_count));
     while (table->slots[place] != 0 &&
-           !holds(combiner, entry_in(table, place), key, strings, index))
+           !holds(combiner, entry_in(table, place), digest, strings, index))
         place = probe(table, hash, after(table, place));
     return place;
 }
 
 /* Returns the string's entry, with a count of 0 if it is new, or NULL if there is no room. */
-__attribute__((noinline)) static struct entry *
-find_or_insert(struct combiner *combiner, const struct combined *run, size_t index, struct key key)
+__attribute__((noinline)) static struct entry *find_or_insert(struct combiner *combiner,
+                                                              const struct combined *run,
+                                                              size_t index, struct digest digest)
 {
     const struct table *table = &combiner->table;
-    const uint64_t hash = key_hash(key);
-    size_t place = find(combiner, key, hash, &run->strings, index);
+    const uint32_t hash = digest_hash(digest);
+    size_t place = find(combiner, digest, hash, &run->strings, index);
     if (table->slots[place] != 0)
         return entry_in(table, place);
 
     if (combiner->distinct >= combiner->grow_at) {
         if (!grow_index(combiner))
             return NULL;
-        place = find(combiner, key, hash, &run->strings, index);
+        place = find(combiner, digest, hash, &run->strings, index);
     }
 
     const struct bytes string = batch_at(&run->strings, index);
     const struct bytes record = batch_at(&run->records, index);
-    const struct shape shape = shape_of(combiner, key, record.size);
+    const struct shape shape = shape_of(combiner, digest, record.size);
     uint8_t *start = table->entries + combiner->end;
     if (shape.size > (size_t)((uint8_t *)table->slots - start))
         return NULL;
 
     struct entry *entry = entry_at(table, combiner->end);
-    *entry = (struct entry){.key = key};
+    *entry = (struct entry){.digest = digest};
     if (combiner->sums)
         memset(entry->tail, 0, sizeof(struct amount));
-    if (key_is_long(key))
+    if (digest_is_long(digest))
         memcpy(start + shape.string, string.data, string.size);
     if (combiner->keeps_records) {
         const uint32_t record_size = (uint32_t)record.size;
@@ -326,39 +279,50 @@ find_or_insert(struct combiner *combiner, const struct combined *run, size_t ind
     return entry;
 }
 
-/* Adds up to RUN_STRINGS, and returns how many. */
-static size_t add_run(struct combiner *combiner, const struct combined *run)
+/* Finds each string's likely entry, and starts to load it. */
+static inline void guess_entries(const struct combiner *combiner, const struct batch *strings,
+                                 const struct digests *digests, struct entry **guesses)
 {
     const struct table table = combiner->table;
-    const struct batch strings = run->strings;
-    struct key keys[RUN_STRINGS];
-    uint64_t hashes[RUN_STRINGS];
-    struct entry *guesses[RUN_STRINGS];
-
-    for (size_t i = 0; i < strings.count; i++) {
-        keys[i] = key_of(batch_at(&strings, i));
-        hashes[i] = key_hash(keys[i]);
-        __builtin_prefetch(&table.slots[home_of(&table, hashes[i])]);
-    }
-
-    for (size_t i = 0; i < strings.count; i++) {
-        guesses[i] = entry_in(&table, probe(&table, hashes[i], home_of(&table, hashes[i])));
+    const size_t count = strings->count;
+    for (size_t i = 0; i < count; i++) {
+        guesses[i] = entry_in(&table, probe(&table, digests->hashes[i], digests->homes[i]));
         __builtin_prefetch(guesses[i]);
         __builtin_prefetch(&guesses[i]->count);
     }
 
+    /* Two more cache lines cover most long strings, and the processor streams the rest. */
+    for (size_t i = 0; i < digests->long_count; i++) {
+        const size_t index = digests->longs[i];
+        const size_t size = fields_bytes(combiner) + strings->spans[index].size;
+        __builtin_prefetch(guesses[index]->tail + min_u64(size, 40));
+        __builtin_prefetch(guesses[index]->tail + min_u64(size, 104));
+    }
+}
+
+/* Adds up to DIGEST_RUN strings, and returns how many. */
+static size_t add_run(struct combiner *combiner, const struct combined *run)
+{
+    struct digests digests;
+    digest_run(&run->strings, combiner->table.slots, combiner->table.slot_count, &digests);
+
     /* Entries never move, so the guesses outlast a rebuild of the index. */
+    struct entry *guesses[DIGEST_RUN];
+    guess_entries(combiner, &run->strings, &digests, guesses);
+
     const struct amount *amounts = run->amounts;
+    const size_t count = run->strings.count;
     size_t repeated = 0;
     size_t taken = 0;
-    for (; taken < strings.count; taken++) {
+    for (; taken < count; taken++) {
+        const struct digest digest = digest_at(&digests, taken);
         struct entry *entry = guesses[taken];
-        if (!holds(combiner, entry, keys[taken], &strings, taken)) {
-            entry = find_or_insert(combiner, run, taken, keys[taken]);
+        if (__builtin_expect(!holds(combiner, entry, digest, &run->strings, taken), 0)) {
+            entry = find_or_insert(combiner, run, taken, digest);
             if (!entry)
                 break;
         }
-        if (amounts && !add_to_sum(entry, amounts[taken]))
+        if (__builtin_expect(amounts != NULL, 0) && !add_to_sum(entry, amounts[taken]))
             break;
         repeated += ++entry->count == 2;
     }
@@ -374,7 +338,7 @@ size_t combiner_add(struct combiner *combiner, const struct batch *strings,
 
     size_t taken = 0;
     while (taken < strings->count) {
-        const size_t count = min_u64(strings->count - taken, RUN_STRINGS);
+        const size_t count = min_u64(strings->count - taken, DIGEST_RUN);
         const struct combined run = {
             .strings = batch_slice(strings, taken, count),
             .records = batch_slice(combiner->keeps_records ? records : strings, taken, count),
@@ -409,17 +373,17 @@ bool combiner_drain(struct combiner *combiner, struct combined *combined)
         const struct entry *entry = entry_at(&combiner->table, combiner->drained);
         const size_t start = (size_t)((const uint8_t *)entry - base);
         const uint32_t record_size = record_size_of(combiner, entry);
-        const struct shape shape = shape_of(combiner, entry->key, record_size);
+        const struct shape shape = shape_of(combiner, entry->digest, record_size);
 
         combiner->string_spans[count] =
-            (struct span){(uint32_t)(start + shape.string), key_string_size(entry->key)};
+            (struct span){(uint32_t)(start + shape.string), digest_string_size(entry->digest)};
         combiner->record_spans[count] =
             (struct span){(uint32_t)(start + shape.record), record_size};
         combiner->amounts[count] = (struct amount){entry->count, 0};
         if (combiner->sums)
             memcpy(&combiner->amounts[count], entry->tail, sizeof(struct amount));
 
-        /* Last, because it may overwrite the key's mark. */
+        /* Last, because it may overwrite the digest's mark. */
         base[start + shape.record + record_size] = combiner->terminator;
         combiner->drained += shape.size;
     }
@@ -478,7 +442,7 @@ struct combiner *combiner_new(size_t budget_bytes, bool keeps_records, bool sums
         .record_spans = memory_new(piece_entries, sizeof(struct span)),
     };
     start_with_small_pages(combiner->table.entries, combiner->memory_bytes);
-    entry_at(&combiner->table, 0)->key.high = (uint64_t)MARK_NONE << MARK_SHIFT;
+    entry_at(&combiner->table, 0)->digest = (struct digest){UINT64_MAX, UINT64_MAX};
     make_empty(combiner);
     return combiner;
 }

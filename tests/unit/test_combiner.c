@@ -6,6 +6,8 @@
 #include "common/base/random.h"
 #include "tests/unit/suite.h"
 
+#define BATCH 1000
+
 /* Records drawn from a vocabulary, so that the reference can know a string by its number. */
 struct trial {
     bool keeps_records;
@@ -222,9 +224,6 @@ static uint64_t draw_zipf(struct random *random)
 /* Adds 8-byte strings until the combiner is full or stops paying, and returns how many. */
 static size_t count_paying(size_t budget_bytes, uint64_t (*draw)(struct random *), size_t most)
 {
-    enum {
-        BATCH = 1000
-    };
     uint64_t words[BATCH + SLACK_BYTES / sizeof(uint64_t)] = {0};
     struct span spans[BATCH];
     const struct batch batch = {(const uint8_t *)words, spans, BATCH};

@@ -22,9 +22,10 @@ size_t tally_write_wide(uint8_t *out, struct amount amount)
 
 struct amount tally_read_wide(const uint8_t *stored)
 {
+    const size_t digit_bytes = (stored[0] & ~(size_t)TALLY_WIDE) + 1;
     uint128 folded;
     memcpy(&folded, stored + 2, sizeof folded);
-    folded &= ~(uint128)0 >> 8 * (TALLY_MOST_AMOUNT_BYTES - tally_amount_bytes(stored[0]));
+    folded &= ~(uint128)0 >> 8 * (sizeof folded - digit_bytes);
     return (struct amount){(__int128)(folded & 1 ? ~(folded >> 1) : folded >> 1), stored[1]};
 }
 

@@ -4,9 +4,7 @@
 #include <isa-l/crc.h>
 #include <stdio.h>
 
-/* ISA-L takes 8 ns for a 100-byte record on Zen 5, under a third of the time to copy it to a file.
- */
-unsigned __int128 checksum_records(const struct batch *records)
+/* ISA-L takes under 9 ns for a 100-byte record on Zen 5, a third of what cp takes. */
 {
     unsigned __int128 sum = 0;
     for (size_t i = 0; i < records->count; i++) {

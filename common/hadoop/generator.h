@@ -19,7 +19,7 @@ enum generator_layout {
 
 /*
  * Writes the records numbered from `first`, wrapping at 2^128. SLACK_BYTES must follow them in
- * `out`. With `skew` the keys are those of gensort -s. A call starts in about a microsecond.
+ * `out`. With `skew` the keys are those of gensort -s. A call starts in well under a microsecond.
  */
 void generate_records(enum generator_layout layout, bool skew, unsigned __int128 first,
                       size_t count, uint8_t *out);

@@ -324,7 +324,7 @@ bool partition_file_parse(struct bytes content, struct arena *arena, struct part
     if (parsed) {
         *file = parser.file;
         file->cuts = arena_new(arena, file->count, sizeof *file->cuts);
-        for (size_t i = 0; i < file->count; i++)
+        for (size_t i = 0; i < parser.file.count; i++)
             file->cuts[i] = parser.file.cuts[i];
     }
     free(parser.file.cuts);

@@ -62,7 +62,7 @@ struct hadoop_sample {
 /*
  * Splits the files, orders the splits and draws keys from them. A sample that would pass
  * budget_bytes is thinned evenly, and its cuts then differ from Hadoop's; TeraSort's default
- * sample needs 6 MB. On failure *out is left empty.
+ * sample needs a budget of 6 MB. On failure *out is left empty.
  */
 bool hadoop_sample(const struct sampler_rule *rule, const uint64_t *file_sizes, size_t file_count,
                    const struct key_source *source, size_t budget_bytes, struct hadoop_sample *out,

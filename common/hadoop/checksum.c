@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 /* ISA-L takes under 9 ns for a 100-byte record on Zen 5, a third of what cp takes. */
+unsigned __int128 checksum_records(const struct batch *records)
 {
     unsigned __int128 sum = 0;
     for (size_t i = 0; i < records->count; i++) {

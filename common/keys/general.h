@@ -1,0 +1,19 @@
+/* general - the code of -g, which orders text by the long double that strtold makes of it. */
+#ifndef TERAPIPE_GENERAL_H
+#define TERAPIPE_GENERAL_H
+
+#include "common/keys/code.h"
+
+/* The code has a fixed size, but its place also serves to hand the text to strtold. */
+#define GENERAL_BOUND ((struct code_bound){1, 3 + sizeof(long double)})
+
+struct general_powers;
+
+/* A table that the writer needs, released by free. */
+struct general_powers *general_powers_new(void);
+
+/* With `strict`, for CSV, returns NULL unless the number is the whole text. */
+uint8_t *general_write(uint8_t *out, struct bytes text, const struct general_powers *powers,
+                       bool strict, uint8_t flip);
+
+#endif

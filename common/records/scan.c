@@ -143,8 +143,8 @@ INLINE_ALWAYS size_t list_marks(uint64_t marks, size_t origin, size_t usual, uin
     const size_t count = (size_t)__builtin_popcountll(marks);
     const uint32_t *end = positions + max_u64(count, usual);
     do {
-#pragma GCC unroll 4
-        for (size_t i = 0; i < 4; i++) {
+#pragma GCC unroll 2
+        for (size_t i = 0; i < 2; i++) {
             *positions++ = (uint32_t)origin + (uint32_t)__builtin_ctzll(marks | (uint64_t)1 << 63);
             marks &= marks - 1;
         }

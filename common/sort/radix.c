@@ -166,13 +166,45 @@ INLINE_ALWAYS struct selection select_bits(struct instructions use, uint64_t var
     return (struct selection){kept, bits, (64 - bit_width(mask ^ kept)) / 8};
 }
 
+/* A key is the selected bits of two words, then `size_bits` of the size over the shortest's. */
+struct recipe {
+    size_t start;
+    struct selection high;
+    struct selection low;
+    size_t shortest;
+    unsigned size_bits;
+};
+
+/* `ragged` may be false only if every string has every selected bit, and there are no size bits. */
+INLINE_ALWAYS void make_keys(struct instructions use, const struct sorter *sorter,
+                             struct group group, struct recipe recipe, bool ragged, bool two_words)
+{
+    const struct batch strings = sorter->strings;
+    const unsigned index_bits = sorter->workspace.index_bits;
+    const uint64_t index_mask = sorter->index_mask;
+    const uint64_t size_mask = ((uint64_t)1 << recipe.size_bits) - 1;
+    for (size_t i = 0; i < group.count; i++) {
+        const uint64_t index = group.entries[i] & index_mask;
+        const struct bytes string = batch_at(&strings, index);
+        const struct bytes rest = rest_of(string, recipe.start);
+        const uint8_t *data = ragged ? rest.data : string.data + recipe.start;
+        const uint8_t *mask = window_mask(ragged ? rest.size : WINDOW_BYTES);
+        uint64_t key = use.extract(word_load_masked(data, mask), recipe.high.mask);
+        if (two_words)
+            key = key << recipe.low.bits |
+                  use.extract(word_load_masked(data + 8, mask + 8), recipe.low.mask);
+        if (ragged)
+            key = key << recipe.size_bits | ((string.size - recipe.shortest) & size_mask);
+        group.entries[i] = key << index_bits | index;
+    }
+}
+
 /* Makes keys from the two words that start `blank` bytes into the surveyed window. */
 INLINE_ALWAYS struct ties key_by_window(struct instructions use, const struct sorter *sorter,
                                         struct group group, const struct survey *survey,
                                         size_t blank)
 {
-    const unsigned index_bits = sorter->workspace.index_bits;
-    const unsigned room = ENTRY_BITS - index_bits;
+    const unsigned room = ENTRY_BITS - sorter->workspace.index_bits;
     const struct selection high = select_bits(use, word_load(survey->varying + blank), room);
     const struct selection low =
         select_bits(use, word_load(survey->varying + blank + 8), room - high.bits);
@@ -180,26 +212,16 @@ INLINE_ALWAYS struct ties key_by_window(struct instructions use, const struct so
     const size_t end = start + (high.whole_bytes < 8 ? high.whole_bytes : 8 + low.whole_bytes);
 
     /* If the key covers all that is left of every string, adding the size makes it final. */
-    const size_t shortest = survey->shortest;
-    const unsigned size_bits = bit_width(survey->longest - shortest);
+    const unsigned size_bits = bit_width(survey->longest - survey->shortest);
     const bool final = end >= survey->longest && high.bits + low.bits + size_bits <= room;
-    const unsigned low_shift = index_bits + (final ? size_bits : 0);
 
-    const struct batch strings = sorter->strings;
-    const uint64_t index_mask = sorter->index_mask;
-    for (size_t i = 0; i < group.count; i++) {
-        uint64_t entry = group.entries[i] & index_mask;
-        const struct bytes string = batch_at(&strings, entry);
-        const struct bytes rest = rest_of(string, start);
-        const uint8_t *mask = window_mask(rest.size);
-        uint64_t key = use.extract(word_load_masked(rest.data, mask), high.mask);
-        if (low.bits > 0)
-            key =
-                key << low.bits | use.extract(word_load_masked(rest.data + 8, mask + 8), low.mask);
-        if (final)
-            entry |= (string.size - shortest) << index_bits;
-        group.entries[i] = key << low_shift | entry;
-    }
+    const struct recipe recipe = {start, high, low, survey->shortest, final ? size_bits : 0};
+    if (survey->shortest < min_u64(end + 1, survey->longest))
+        make_keys(use, sorter, group, recipe, true, low.bits > 0);
+    else if (low.bits > 0)
+        make_keys(use, sorter, group, recipe, false, true);
+    else
+        make_keys(use, sorter, group, recipe, false, false);
     return (struct ties){.kind = final ? TIES_ARE_EQUAL : TIES_SHARE_DEPTH, .depth = end};
 }
 

@@ -4,7 +4,9 @@
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/ioctl.h>
+#include <unistd.h>
 
 /* Long enough to hide the steps in which tasks finish, and short enough to show a stall. */
 #define METER_MEMORY_S 1.5
@@ -89,6 +91,12 @@ struct bytes display_fit(struct bytes text, size_t columns)
         at += max_u64(size, 1);
     }
     return bytes_prefix(text, at);
+}
+
+bool display_can_redraw(int fd)
+{
+    const char *kind = getenv("TERM");
+    return isatty(fd) && !(kind && strcmp(kind, "dumb") == 0);
 }
 
 struct screen display_screen(int fd)

@@ -49,6 +49,9 @@ void display_text(struct buffer *out, const char *text);
 /* The start of printable text that is sure to fit in so many columns. */
 struct bytes display_fit(struct bytes text, size_t columns);
 
+/* Whether it is a terminal that knows escape sequences. */
+bool display_can_redraw(int fd);
+
 struct screen {
     size_t columns;
     size_t rows;

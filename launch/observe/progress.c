@@ -48,12 +48,6 @@ static bool output_may_show(const struct request *request)
     return is_our_terminal(STDOUT_FILENO) || (piped && request->watching.progress == PROGRESS_AUTO);
 }
 
-static bool terminal_can_redraw(void)
-{
-    const char *kind = getenv("TERM");
-    return isatty(STDERR_FILENO) && !(kind && strcmp(kind, "dumb") == 0);
-}
-
 static bool in_background(void)
 {
     const pid_t foreground = tcgetpgrp(STDERR_FILENO);
@@ -63,7 +57,7 @@ static bool in_background(void)
 struct progress *progress_new(const struct request *request)
 {
     const enum progress_mode mode = request->watching.progress;
-    const bool on_terminal = terminal_can_redraw();
+    const bool on_terminal = display_can_redraw(STDERR_FILENO);
     if (mode == PROGRESS_NEVER || (mode == PROGRESS_AUTO && !on_terminal) ||
         input_is_typed(&request->inputs.files))
         return NULL;

@@ -1,5 +1,6 @@
 #include "launch/observe/charts.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <math.h>
 
@@ -249,12 +250,13 @@ static const struct column *largest_of(const struct column *items, size_t count)
 
 void chart_sizes(const struct columns *columns, struct buffer *out)
 {
+    assert(columns->count > 0);
     uint64_t sum = 0;
     for (size_t i = 0; i < columns->count; i++)
         sum += columns->items[i].value;
     const double mean = share_of(sum, columns->count);
     const uint64_t most = largest_of(columns->items, columns->count)->value;
-    const size_t group = divide_up(columns->count, MOST_COLUMNS);
+    const size_t group = (columns->count - 1) / MOST_COLUMNS + 1;
     const double pitch = (NARROW - NARROW_LABELS) / (double)divide_up(columns->count, group);
     const double scale = (TALL - 10) / fmax((double)most, 1);
 

@@ -27,16 +27,19 @@ static const char *local_endpoint(uint32_t pid, const char *command, struct aren
            clock_ms() < deadline_ms)
         usleep(STARTUP_POLL_US);
 
+    if (!jobs) {
+        if (pid != 0)
+            error_format(err, 0, "process %" PRIu32 " is not a running job of yours", pid);
+        else
+            error_format(err, 0, "no job of yours is running here; for another, give --join");
+        return NULL;
+    }
     const char *endpoint = count == 1 ? jobs[0].endpoint : NULL;
-    if (count > 1) {
+    if (!endpoint) {
         for (size_t i = 0; i < count; i++)
             notice("%7" PRIu32 "  %s", jobs[i].pid, jobs[i].command);
         error_format(err, 0, "%zu jobs are running; which one? Try: terapipe %s --pid %" PRIu32,
                      count, command, jobs[0].pid);
-    } else if (count == 0 && pid != 0) {
-        error_format(err, 0, "process %" PRIu32 " is not a running job of yours", pid);
-    } else if (count == 0) {
-        error_format(err, 0, "no job of yours is running here; for one that listens, give --join");
     }
     free(jobs);
     return endpoint;

@@ -42,25 +42,26 @@ static struct event map_event(uint64_t time_ms, enum event_kind kind, uint32_t w
                           .bytes = 1000000};
 }
 
+static void add(struct history *history, struct event event)
+{
+    history_add(history, &event);
+}
+
 /* Mapping comes twice, and one mapper dies with a task that another then does. */
 static struct history troubled_history(void)
 {
-    const struct event events[] = {
-        phase_event(0, PHASE_SPLITS),
-        phase_event(100, PHASE_MAP),
-        map_event(100, EVENT_STARTED, 1, 0, 1),
-        map_event(100, EVENT_STARTED, 3, 1, 1),
-        map_event(200, EVENT_LOST, 3, 0, 0),
-        map_event(300, EVENT_DONE, 1, 0, 1),
-        phase_event(300, PHASE_SAMPLING),
-        phase_event(700, PHASE_MAP),
-        map_event(700, EVENT_STARTED, 1, 1, 2),
-        map_event(1000, EVENT_DONE, 1, 1, 2),
-        {.kind = EVENT_ENDED, .time_us = 1000 * MS},
-    };
     struct history history = {0};
-    for (size_t i = 0; i < COUNT_OF(events); i++)
-        history_add(&history, &events[i]);
+    add(&history, phase_event(0, PHASE_SPLITS));
+    add(&history, phase_event(100, PHASE_MAP));
+    add(&history, map_event(100, EVENT_STARTED, 1, 0, 1));
+    add(&history, map_event(100, EVENT_STARTED, 3, 1, 1));
+    add(&history, map_event(200, EVENT_LOST, 3, 0, 0));
+    add(&history, map_event(300, EVENT_DONE, 1, 0, 1));
+    add(&history, phase_event(300, PHASE_SAMPLING));
+    add(&history, phase_event(700, PHASE_MAP));
+    add(&history, map_event(700, EVENT_STARTED, 1, 1, 2));
+    add(&history, map_event(1000, EVENT_DONE, 1, 1, 2));
+    add(&history, (struct event){.kind = EVENT_ENDED, .time_us = 1000 * MS});
     history_close(&history);
     return history;
 }

@@ -5,7 +5,7 @@
  * as positions, and the positions become spans.
  *
  * No branch depends on where a record ends. Calling memchr for each would mispredict once a record,
- * which on short lines costs several times the whole scan.
+ * which on short lines costs several times the whole scan. AVX-512 measured no faster than AVX2.
  */
 #include "common/records/scan.h"
 
@@ -70,7 +70,9 @@ struct carry {
 
 static bool is_space(uint8_t byte)
 {
-    return byte == ' ' || byte == '\t' || byte == '\n' || byte == '\r' || byte == '\f';
+    static const bool spaces[256] = {
+        [' '] = true, ['\t'] = true, ['\n'] = true, ['\r'] = true, ['\f'] = true};
+    return spaces[byte];
 }
 
 /* `valid` has a bit for each byte of the block that is part of the text. */
@@ -135,7 +137,7 @@ INLINE_ALWAYS uint64_t mark_rows(match_function *match, const uint8_t *block, ui
 }
 
 /*
- * Writes the position of each mark, then rubbish up to `usual` positions and to a multiple of four.
+ * Writes the position of each mark, then rubbish up to `usual` positions and to an even number.
  * The loop thus runs equally long for nearly every block, and its end is predicted.
  */
 INLINE_ALWAYS size_t list_marks(uint64_t marks, size_t origin, size_t usual, uint32_t *positions)

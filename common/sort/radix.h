@@ -1,4 +1,4 @@
-/* radix - a stable sort of byte strings in memory, fastest when they fit in the cache. */
+/* radix - a stable sort of byte strings in memory, fastest on a megabyte or two. */
 #ifndef TERAPIPE_RADIX_H
 #define TERAPIPE_RADIX_H
 
@@ -10,11 +10,12 @@ struct sorter *sorter_new(void);
 
 /*
  * Returns the indexes of the strings in the order of bytes_compare, equal strings in the order
- * given. The array is the sorter's, and lasts until its next call. Takes under 2^31 strings.
+ * given. The array is the sorter's, and lasts until its next call. Takes under 2^31 strings, each
+ * under 2 GiB.
  */
 const uint32_t *sorter_sort(struct sorter *sorter, const struct batch *strings);
 
-/* The bytes that a sorter has touched after sorting at most `count` strings at a time. */
+/* The bytes in use after sorting at most `count` strings at a time, give or take a huge page. */
 size_t sorter_memory(size_t count);
 
 /* Accepts NULL. */

@@ -61,7 +61,7 @@ static void expect_rows(struct expected *expected, struct bytes text)
 static void expect_words(struct expected *expected, struct bytes text)
 {
     for (size_t start = 0, at = 0; at <= text.size; at++) {
-        if (at < text.size && !memchr(" \t\n\r\f", text.data[at], 5))
+        if (at < text.size && (text.data[at] == 0 || !strchr(" \t\n\r\f", text.data[at])))
             continue;
         if (at > start)
             expect(expected, start, at, at);
@@ -106,9 +106,9 @@ static void check_random_texts(const struct layout *layout, const char *const *p
         for (size_t at = 0; at < size + SLACK_BYTES;) {
             const bool filler = random_below(&random, sparseness) > 0;
             const char *piece = filler ? "x" : pieces[random_below(&random, choices)];
-            const size_t length = clamp_u64(strlen(piece), 1, size + SLACK_BYTES - at);
-            memcpy(data + at, piece, length);
-            at += length;
+            do
+                data[at++] = *piece;
+            while (*piece && *++piece && at < size + SLACK_BYTES);
         }
 
         const struct bytes text = {data, size};

@@ -19,10 +19,9 @@ static struct offer offer_for_value(const struct option_row *row)
 {
     if (row->choices)
         return (struct offer){OFFER_WORDS, row->choices};
-    if (strcmp(row->value, "FILE") == 0 || strcmp(row->value, "PATH") == 0)
+    if (option_takes(row, "FILE") || option_takes(row, "PATH"))
         return (struct offer){.kind = OFFER_FILES};
-    return (struct offer){.kind =
-                              strcmp(row->value, "DIR") == 0 ? OFFER_DIRECTORIES : OFFER_NOTHING};
+    return (struct offer){.kind = option_takes(row, "DIR") ? OFFER_DIRECTORIES : OFFER_NOTHING};
 }
 
 static struct offer offer_for_operand(enum command_id command)

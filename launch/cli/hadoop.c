@@ -16,24 +16,25 @@
 static const struct layout tera_layout = {
     .kind = LAYOUT_FIXED, .record_size = TERA_RECORD_BYTES, .key_size = TERA_KEY_BYTES};
 
+static bool begins_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
 /* Hadoop's paths may be URIs, in which nothing is escaped. */
 static bool local_path(const char *text, const char **path, struct error *err)
 {
-    static const char *const schemes[] = {"file://localhost/", "file:///", "file:/"};
-    const size_t scheme_size = strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789");
-    const bool names_server = scheme_size > 0 && strncmp(text + scheme_size, "://", 3) == 0;
-    for (size_t i = 0; i < COUNT_OF(schemes); i++) {
-        const size_t size = strlen(schemes[i]);
-        if (strncmp(text, schemes[i], size) == 0 && !(names_server && size == strlen("file:/"))) {
-            *path = text + size - 1;
-            return true;
-        }
-    }
-    *path = text;
+    const char *after_scheme = text + strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789");
     if (text[0] == '\0')
         return error_set(err, "a path cannot be empty");
-    return !names_server ||
-           error_set(err, "cannot use %s: only files mounted on this machine are supported", text);
+    if (begins_with(text, "file:///") || begins_with(text, "file://localhost/"))
+        *path = strchr(text + strlen("file://"), '/');
+    else if (begins_with(after_scheme, "://"))
+        return error_set(err, "cannot use %s: only files mounted on this machine are supported",
+                         text);
+    else
+        *path = begins_with(text, "file:/") ? after_scheme + 1 : text;
+    return true;
 }
 
 /* A pattern that matches nothing is kept, for the job to report or to find on another host. */

@@ -133,6 +133,11 @@ struct option_row {
 
 extern const struct option_row options[OPTION_LIMIT];
 
+static inline bool option_takes(const struct option_row *row, const char *value)
+{
+    return row->value && strcmp(row->value, value) == 0;
+}
+
 static inline bool option_shown(enum option_id option, enum command_id command)
 {
     return options[option].help && command_in(command, options[option].in);

@@ -95,8 +95,20 @@ static struct use use_of(const struct arguments *args, int code, const char *val
     return (struct use){id, arena_printf(args->arena, "-%c", code), value};
 }
 
+/* An empty path is mostly a script's unset variable. GNU sort lets -T pass, and a key is optional.
+ */
+static bool lacks_path(struct use use)
+{
+    const struct option_row *row = &options[use.option];
+    return (option_takes(row, "FILE") || option_takes(row, "DIR") || option_takes(row, "PATH")) &&
+           use.value && use.value[0] == '\0' && use.option != OPTION_SCRATCH &&
+           use.option != OPTION_KEY_FILE;
+}
+
 static bool add_use(struct arguments *args, struct use use, struct error *err)
 {
+    if (lacks_path(use))
+        return use_refuse(&use, "a path", err);
     const struct use *before = args->last[use.option];
     if (before && options[use.option].single && strcmp(before->value, use.value) != 0)
         return error_set(err, "%s is given twice, as '%s' and '%s'", use.spelling, before->value,

@@ -30,7 +30,7 @@ struct arguments {
 bool arguments_scan(struct arguments *args, int argc, char *const *argv, struct error *err);
 
 #define FOR_EACH(use, args) \
-    for (const struct use *use = (args)->uses; use < (args)->uses + (args)->use_count; use++)
+    for (const struct use *(use) = (args)->uses; (use) < (args)->uses + (args)->use_count; (use)++)
 
 static inline bool arguments_have(const struct arguments *args, enum option_id option)
 {

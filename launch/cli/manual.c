@@ -128,7 +128,7 @@ void help_print_manual(void)
 {
     struct arena arena = {0};
     puts(".TH TERAPIPE 1 \"\" \"terapipe " TERAPIPE_VERSION "\" \"User Commands\"\n"
-         ".nh\n.ad l\n"
+         ".nr HY 0\n.nh\n.ad l\n"
          ".SH NAME\nterapipe \\- " TERAPIPE_PURPOSE "\n"
          ".SH SYNOPSIS\n.B terapipe\n\\fICOMMAND\\fR [\\fIOPTION\\fR]... [\\fIOPERAND\\fR]...\n"
          ".SH DESCRIPTION");

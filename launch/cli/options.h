@@ -116,6 +116,7 @@ enum option_id {
     OPTION_LIMIT,
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): ordered for the table to read well */
 struct option_row {
     const char *name;  /* NULL if there is only a letter */
     char letter;       /* 0 if there is only a name */

@@ -44,7 +44,8 @@ const struct setting_row setting_rows[SETTING_LIMIT] = {
     [SETTING_RECURSIVE] = {"mapreduce.input.fileinputformat.input.dir.recursive",
         "true reads subdirectories, which are otherwise an error",
         .in = IN_READERS, .type = SETTING_IS_BOOLEAN, .old_key = "mapred.input.dir.recursive"},
-    [SETTING_SKIP_SUBDIRECTORIES] = {"mapreduce.input.fileinputformat.input.dir.nonrecursive.ignore.subdirs",
+    [SETTING_SKIP_SUBDIRECTORIES] = {
+        "mapreduce.input.fileinputformat.input.dir.nonrecursive.ignore.subdirs",
         "true skips subdirectories",
         .in = IN_READERS, .type = SETTING_IS_BOOLEAN},
     [SETTING_PARTITION_FILE] = {"mapreduce.totalorderpartitioner.path",

@@ -8,11 +8,14 @@
 #define DECIMAL_WORD_DIGITS 19
 #define DECIMAL_EXPONENT_LIMIT 999999999
 
+/* A group of this many digits fills four bytes of a code. */
+#define DECIMAL_GROUP_DIGITS 9
+
 /*
  * In the C locale GNU sort 9.1 takes this byte for a thousands separator under -n and -h, and skips
  * it anywhere before the point.
  */
-#define DECIMAL_GROUP_MARK 0x80
+#define DECIMAL_THOUSANDS_MARK 0x80
 
 /* The value is 0.DIGITS times ten to the exponent. */
 struct decimal {
@@ -38,7 +41,7 @@ static inline size_t decimal_run(const uint8_t *start, const uint8_t *end)
 }
 
 /* Reads DIGITS[.DIGITS], where either run may be empty, and returns where that ends. */
-ALWAYS_INLINE const uint8_t *decimal_scan(struct decimal *number, const uint8_t *start,
+INLINE_ALWAYS const uint8_t *decimal_scan(struct decimal *number, const uint8_t *start,
                                           const uint8_t *end, bool skip_marks)
 {
     *number = (struct decimal){0};
@@ -52,7 +55,7 @@ ALWAYS_INLINE const uint8_t *decimal_scan(struct decimal *number, const uint8_t 
         const size_t run = decimal_run(at, end);
         number->count += run;
         at += run;
-        if (!skip_marks || at == end || *at != DECIMAL_GROUP_MARK)
+        if (!skip_marks || at == end || *at != DECIMAL_THOUSANDS_MARK)
             break;
         number->grouped = true;
     }
@@ -80,10 +83,10 @@ ALWAYS_INLINE const uint8_t *decimal_scan(struct decimal *number, const uint8_t 
 }
 
 /*
- * Applies an exponent such as E+10 if one comes next, and returns where the number then ends.
- * Returns NULL for one past DECIMAL_EXPONENT_LIMIT.
+ * Adds an exponent such as E+10 to the scale if one comes next, and returns where the number then
+ * ends. Returns NULL for one past DECIMAL_EXPONENT_LIMIT.
  */
-static inline const uint8_t *decimal_scan_exponent(struct decimal *number, const uint8_t *start,
+static inline const uint8_t *decimal_scan_exponent(int64_t *scale, const uint8_t *start,
                                                    const uint8_t *end)
 {
     if (end - start < 2 || (*start | 0x20) != 'e')
@@ -97,13 +100,13 @@ static inline const uint8_t *decimal_scan_exponent(struct decimal *number, const
         if (exponent > DECIMAL_EXPONENT_LIMIT)
             return NULL;
     }
-    number->exponent += negative ? -exponent : exponent;
+    *scale += negative ? -exponent : exponent;
     return at > digits ? at : start;
 }
 
 /* Removes up to DECIMAL_WORD_DIGITS leading digits and returns their value. Zeros follow the last.
  */
-ALWAYS_INLINE uint64_t decimal_take(struct decimal *number, size_t wanted)
+INLINE_ALWAYS uint64_t decimal_take(struct decimal *number, size_t wanted)
 {
     size_t left = min_u64(wanted, number->count);
     const uint64_t padding = decimal_powers[wanted - left];
@@ -120,11 +123,45 @@ ALWAYS_INLINE uint64_t decimal_take(struct decimal *number, size_t wanted)
     return value * padding;
 }
 
-/* Writes the digits that are left, of which there are some, as the code of the fraction 0.DIGITS.
+/*
+ * Writes a group of 1 to 16 digits, given as by lanes_padded_number, and whether more follow. Such
+ * values lie so far apart that their leading bytes tell them from each other, and from the points
+ * halfway between them, which stand for "more". Sizing by the digits, and not by the exact value,
+ * nearly halves the time that -n takes.
  */
-uint8_t *decimal_write_digits(uint8_t *out, struct decimal number, uint8_t flip);
+static inline uint8_t *decimal_write_group(uint8_t *out, uint64_t padded, size_t digits, bool more,
+                                           uint64_t flips)
+{
+    /* 1.85 bits, and 3.33 for each digit. */
+    static const uint8_t sizes[LANE_COUNT + 1] = {1, 1, 2, 2, 2, 3, 3, 4, 4,
+                                                  4, 5, 5, 6, 6, 7, 7, 7};
+    const uint64_t halfway = decimal_powers[LANE_COUNT - digits] << 9;
+    code_put(out, ((padded << 10) + (halfway & -(uint64_t)more)) ^ flips, sizeof padded);
+    return out + sizes[digits];
+}
+
+/* Takes and writes a group of that many digits, of which the first are `zeros`. */
+INLINE_ALWAYS uint8_t *decimal_take_group(uint8_t *out, struct decimal *number, size_t digits,
+                                          size_t zeros, uint8_t flip)
+{
+    const uint64_t padded =
+        decimal_take(number, digits - zeros) * decimal_powers[LANE_COUNT - digits];
+    return decimal_write_group(out, padded, digits, number->count > 0, code_flips(flip));
+}
+
+/* Writes all the digits that are left. */
+INLINE_ALWAYS uint8_t *decimal_write_digits(uint8_t *out, struct decimal *number, uint8_t flip)
+{
+    while (number->count > 0)
+        out = decimal_take_group(out, number, DECIMAL_GROUP_DIGITS, 0, flip);
+    return out;
+}
 
 /* Writes a code for numbers with a positive exponent: that, and then the digits. */
-uint8_t *decimal_write_large(uint8_t *out, struct decimal number, uint8_t flip);
+INLINE_ALWAYS uint8_t *decimal_write_large(uint8_t *out, struct decimal *number, uint8_t flip)
+{
+    out = code_put_sized(out, 0, (uint64_t)number->exponent, flip);
+    return decimal_write_digits(out, number, flip);
+}
 
 #endif

@@ -7,24 +7,18 @@
  * No code is a prefix of another (code.h). Two strings whose keys differ therefore differ within
  * their codes, whatever follows, and that is what lets the keys alone serve as a cut point.
  *
- * recipe.h works out the steps, steps.h carries them out on a record, and this file deals in
- * batches and their memory. Room for the worst case is allocated first, so that no writer has to
- * check for it; only the part that is written ever becomes resident.
+ * recipe.h works out the steps, steps.h and groups.h carry them out, and this file deals in memory.
+ * Room for the worst case is allocated first, so that no writer has to check for it; only the part
+ * that is written ever becomes resident.
  */
 #include "common/keys/encoder.h"
 
 #include <stdlib.h>
 
+#include "common/keys/groups.h"
 #include "common/keys/key_text.h"
-#include "common/keys/steps.h"
 
 #define STRINGS_LIMIT_BYTES ((size_t)UINT32_MAX)
-
-/* The first byte of every string, if the ordering has a comment prefix. */
-enum {
-    STRING_COMMENT,
-    STRING_DATA
-};
 
 struct encoder {
     struct workbench bench;
@@ -37,15 +31,7 @@ struct encoder {
 struct encoder *encoder_new(const struct ordering *ordering, const struct layout *layout)
 {
     struct encoder *encoder = memory_new(1, sizeof *encoder);
-    struct workbench *bench = &encoder->bench;
-    recipe_init(&bench->recipe, ordering, layout);
-    bench->marks = memory_new(MARK_FIRST_FIELD + bench->recipe.stride_count, sizeof *bench->marks);
-
-    /* A key starts one gap after its mark, and this wraps around to 0. */
-    bench->marks[MARK_RECORD_START] = -field_gap(bench->recipe.splitting);
-    for (size_t i = 0; i < bench->recipe.step_count && !bench->powers; i++)
-        if (bench->recipe.steps[i].reading == READ_GENERAL)
-            bench->powers = general_powers_new();
+    workbench_init(&encoder->bench, ordering, layout);
     return encoder;
 }
 
@@ -53,11 +39,7 @@ void encoder_free(struct encoder *encoder)
 {
     if (!encoder)
         return;
-    recipe_free(&encoder->bench.recipe);
-    free(encoder->bench.marks);
-    free(encoder->bench.powers);
-    buffer_free(&encoder->bench.unquoted);
-    buffer_free(&encoder->bench.filtered);
+    workbench_free(&encoder->bench);
     free(encoder->strings);
     free(encoder->spans);
     free(encoder);
@@ -83,11 +65,6 @@ bool encoder_is_comment(const struct encoder *encoder, struct bytes string)
            string.data[0] == STRING_COMMENT;
 }
 
-static size_t most_bytes(struct code_bound bound, size_t record_bytes, size_t record_count)
-{
-    return bound.per_byte * record_bytes + bound.fixed * record_count;
-}
-
 size_t encoder_memory(const struct encoder *encoder, size_t record_bytes, size_t record_count)
 {
     const struct recipe *recipe = &encoder->bench.recipe;
@@ -99,25 +76,29 @@ size_t encoder_memory(const struct encoder *encoder, size_t record_bytes, size_t
 
     /* Unquoting and filtering each copy one key at a time. */
     const size_t copies = (size_t)filters + (recipe->splitting == SPLIT_CELLS);
-    return most_bytes(recipe->bound, record_bytes, record_count) + SLACK_BYTES +
+    return code_most_bytes(recipe->bound, record_bytes, record_count) + SLACK_BYTES +
            record_count * sizeof(struct span) +
            copies * (min_u64(record_bytes, RECORD_LIMIT_BYTES) + SLACK_BYTES);
 }
 
-static void make_room(struct encoder *encoder, const struct batch *records)
+static size_t total_bytes(const struct batch *records)
 {
-    size_t record_bytes = 0;
+    size_t total = 0;
+#pragma GCC unroll 8
     for (size_t i = 0; i < records->count; i++)
-        record_bytes += records->spans[i].size;
-    const size_t wanted = min_u64(
-        most_bytes(encoder->bench.recipe.bound, record_bytes, records->count), STRINGS_LIMIT_BYTES);
+        total += records->spans[i].size;
+    return total;
+}
+
+static void make_room(struct encoder *encoder, size_t wanted, size_t count)
+{
     if (!encoder->strings || wanted > encoder->strings_capacity) {
         encoder->strings = memory_resize(encoder->strings, wanted + SLACK_BYTES, 1);
         encoder->strings_capacity = wanted;
     }
-    if (records->count > encoder->spans_capacity) {
-        encoder->spans = memory_resize(encoder->spans, records->count, sizeof *encoder->spans);
-        encoder->spans_capacity = records->count;
+    if (count > encoder->spans_capacity) {
+        encoder->spans = memory_resize(encoder->spans, count, sizeof *encoder->spans);
+        encoder->spans_capacity = count;
     }
 }
 
@@ -142,101 +123,54 @@ static struct batch encode_fixed(struct encoder *encoder, const struct batch *re
                           records->count};
 }
 
-static inline bool starts_with(struct bytes record, struct bytes prefix)
+/* How many of the records are sure to fit, if `used` bytes are taken. */
+static size_t count_fitting(struct code_bound bound, struct batch records, size_t used)
 {
-    return record.size >= prefix.size && record.data[0] == prefix.data[0] &&
-           memcmp(record.data, prefix.data, prefix.size) == 0;
-}
-
-ALWAYS_INLINE uint8_t *write_record(struct workbench *bench, const struct recipe *recipe,
-                                    size_t *marks, uint8_t *out, struct bytes record,
-                                    enum splitting splitting)
-{
-    if (UNLIKELY(recipe->comment_prefix.size > 0)) {
-        const bool is_comment = starts_with(record, recipe->comment_prefix);
-        *out++ = is_comment ? STRING_COMMENT : STRING_DATA;
-        if (is_comment)
-            return out;
+    size_t count = 0;
+    for (; count < records.count; count++) {
+        used += code_most_bytes(bound, records.spans[count].size, 1);
+        if (used > STRINGS_LIMIT_BYTES)
+            break;
     }
-    if (splitting == SPLIT_CELLS)
-        record = cells_of_row(record);
-    steps_mark(recipe, marks, record, splitting, true);
-
-    const lanes terminator = lanes_of(recipe->layout.terminator);
-    for (size_t i = 0; i < recipe->step_count; i++) {
-        const struct step *step = &recipe->steps[i];
-        const struct bytes key = step_find(bench, step, marks, record, splitting);
-        out = step_write(bench, step, out, key, terminator, splitting);
-        if (splitting == SPLIT_CELLS && !out)
-            return NULL;
-    }
-
-    if (splitting == SPLIT_CELLS || !recipe->last_resort)
-        return out;
-    if (recipe->reversed)
-        return letters_write_line(out, record, terminator, false, lanes_of(0xff));
-    copy_with_slack(out, record.data, record.size);
-    return out + record.size;
-}
-
-/* Returns how many records it encoded, which is all of them unless it filled in the error. */
-ALWAYS_INLINE size_t write_records(struct encoder *encoder, struct batch records, enum reach reach,
-                                   enum splitting splitting, struct error *err)
-{
-    /* A byte that is stored could alias anything but locals, which would all be loaded again. */
-    struct recipe recipe = encoder->bench.recipe;
-    recipe.last_resort &= reach == REACH_LAST_RESORT;
-    uint8_t *const base = encoder->strings;
-    struct span *const spans = encoder->spans;
-    size_t *const marks = encoder->bench.marks;
-    const bool may_overflow = encoder->strings_capacity == STRINGS_LIMIT_BYTES;
-
-    uint8_t *out = base;
-    for (size_t i = 0; i < records.count; i++) {
-        const struct bytes record = batch_at(&records, i);
-        const size_t offset = (size_t)(out - base);
-        if (UNLIKELY(may_overflow) &&
-            offset + most_bytes(recipe.bound, record.size, 1) > STRINGS_LIMIT_BYTES) {
-            error_format(err, 0, "the sort keys could pass 4 GiB: use fewer keys that overlap");
-            return i;
-        }
-        uint8_t *const end = write_record(&encoder->bench, &recipe, marks, out, record, splitting);
-        if (splitting == SPLIT_CELLS && !end) {
-            steps_explain(&encoder->bench, err);
-            return i;
-        }
-        spans[i] = (struct span){(uint32_t)offset, (uint32_t)(end - out)};
-        out = end;
-    }
-    return records.count;
+    return count;
 }
 
 bool encoder_encode(struct encoder *encoder, const struct batch *records, enum reach reach,
                     struct batch *strings, size_t *bad_record, struct error *err)
 {
     const struct recipe *recipe = &encoder->bench.recipe;
-    if (recipe->keys_in_place && reaches_record_end(recipe, reach)) {
+    if (records->count == 0 || (recipe->keys_in_place && reaches_record_end(recipe, reach))) {
         *strings = *records;
         return true;
     }
-    make_room(encoder, records);
+    const size_t record_bytes = total_bytes(records);
+    const size_t most = code_most_bytes(recipe->bound, record_bytes, records->count);
+    make_room(encoder, min_u64(most, STRINGS_LIMIT_BYTES), records->count);
     if (recipe->layout.kind == LAYOUT_FIXED) {
         *strings = encode_fixed(encoder, records, reach);
         return true;
     }
 
-    size_t done;
-    if (recipe->splitting == SPLIT_BLANKS)
-        done = write_records(encoder, *records, reach, SPLIT_BLANKS, err);
-    else if (recipe->splitting == SPLIT_SEPARATOR)
-        done = write_records(encoder, *records, reach, SPLIT_SEPARATOR, err);
-    else
-        done = write_records(encoder, *records, reach, SPLIT_CELLS, err);
-    if (done < records->count) {
-        *bad_record = done;
-        return false;
+    /* One round does it, unless the worst case passes the limit. The real strings still may not. */
+    const bool last_resort = recipe->last_resort && reach == REACH_LAST_RESORT;
+    struct string_room room = {encoder->strings, encoder->spans, 0};
+    for (size_t done = 0; done < records->count;) {
+        struct batch round = batch_slice(records, done, records->count - done);
+        if (most > STRINGS_LIMIT_BYTES)
+            round.count = count_fitting(recipe->bound, round, room.used);
+        if (round.count == 0) {
+            *bad_record = done;
+            return error_set(err, "the sort keys could pass 4 GiB: use fewer keys that overlap");
+        }
+        const size_t good = groups_encode(&encoder->bench, round, record_bytes / records->count,
+                                          last_resort, &room, err);
+        done += good;
+        if (good < round.count) {
+            *bad_record = done;
+            return false;
+        }
     }
-    *strings = (struct batch){encoder->strings, encoder->spans, done};
+    *strings = (struct batch){encoder->strings, encoder->spans, records->count};
     return true;
 }
 

@@ -27,12 +27,12 @@ struct field_walk {
 };
 
 /* How many bytes lie between the end of a field and the start of the next. */
-static inline size_t field_gap(enum splitting splitting)
+static inline uint32_t field_gap(enum splitting splitting)
 {
     return splitting != SPLIT_BLANKS;
 }
 
-ALWAYS_INLINE void field_look_at(struct field_walk *walk, size_t window, enum splitting splitting,
+INLINE_ALWAYS void field_look_at(struct field_walk *walk, size_t window, enum splitting splitting,
                                  bool has_slack)
 {
     const uint8_t *text = walk->record.data + window;
@@ -46,7 +46,7 @@ ALWAYS_INLINE void field_look_at(struct field_walk *walk, size_t window, enum sp
     for (size_t at = 0; at < FIELD_WINDOW; at += LANE_COUNT) {
         const lanes next = lanes_load(text + at);
         const lanes matches = splitting == SPLIT_BLANKS
-                                  ? (lanes)((next == ' ') | (next - '\t' <= '\n' - '\t'))
+                                  ? (lanes)(next == ' ') | lanes_within(next, '\t', '\n')
                                   : (lanes)(next == walk->separator);
         bits |= lanes_bits(matches) << at;
     }
@@ -56,7 +56,7 @@ ALWAYS_INLINE void field_look_at(struct field_walk *walk, size_t window, enum sp
     walk->ends = bits;
 }
 
-ALWAYS_INLINE struct field_walk field_walk_start(struct bytes record, lanes separator,
+INLINE_ALWAYS struct field_walk field_walk_start(struct bytes record, lanes separator,
                                                  enum splitting splitting, bool has_slack)
 {
     struct field_walk walk = {.record = record, .separator = separator};
@@ -65,7 +65,7 @@ ALWAYS_INLINE struct field_walk field_walk_start(struct bytes record, lanes sepa
 }
 
 /* Passes `count` fields, at least one, and returns where the last ends. Missing ones are empty. */
-ALWAYS_INLINE size_t field_skip(struct field_walk *walk, uint32_t count, enum splitting splitting,
+INLINE_ALWAYS size_t field_skip(struct field_walk *walk, uint32_t count, enum splitting splitting,
                                 bool has_slack)
 {
     const size_t size = walk->record.size;

@@ -7,12 +7,11 @@
  * the midpoint between two long doubles, it rounds as the true value does. Everything else (such
  * near ties, more digits, huge exponents, hexadecimal, infinity, NaN) is left to strtold.
  *
- * The first byte of a code gives its class, and for everyday magnitudes the binary exponent too.
- * The mantissa follows. A negative number is its magnitude inverted.
+ * The first byte of a code gives its class. For a finite number it also starts the binary exponent,
+ * which the mantissa follows without its leading one. A negative number is its magnitude inverted.
  */
 #include "common/keys/general.h"
 
-#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -21,7 +20,7 @@
 
 /* Covers all that a double can print. */
 #define POWER_LIMIT 350
-#define NEAR_EXPONENT_LIMIT 60
+#define EXPONENT_BIAS (LDBL_MANT_DIG - LDBL_MIN_EXP)
 #define MANTISSA_BYTES ((size_t)(LDBL_MANT_DIG + 7) / 8)
 
 /* The x87 format is padded to the size of its type. */
@@ -31,10 +30,8 @@ enum {
     CLASS_NO_NUMBER = CODE_EMPTY,
     CLASS_NAN,
     CLASS_ZERO = 0x80,
-    CLASS_TINY,
-    CLASS_NEAR_ONE = CLASS_TINY + 1 + NEAR_EXPONENT_LIMIT,
-    CLASS_HUGE = CLASS_NEAR_ONE + NEAR_EXPONENT_LIMIT + 1,
-    CLASS_INFINITE,
+    CLASS_FINITE, /* and up, by the exponent */
+    CLASS_INFINITE = 0xf0,
 };
 
 typedef unsigned __int128 uint128;
@@ -78,23 +75,21 @@ struct general_powers *general_powers_new(void)
     return powers;
 }
 
-/* Rounds a number other than zero as strtold would, or returns false if that is in doubt. */
-static bool round_quickly(struct decimal number, const struct general_powers *powers,
+/* Rounds digits * 10^scale, not zero, as strtold would, or returns false if that is in doubt. */
+static bool round_quickly(uint64_t digits, int64_t scale, const struct general_powers *powers,
                           struct binary *rounded)
 {
-    const int64_t scale = number.exponent - (int64_t)number.count;
-    if (number.count > DECIMAL_WORD_DIGITS || llabs(scale) > POWER_LIMIT)
+    if (llabs(scale) > POWER_LIMIT)
         return false;
     const struct binary power = powers->of_ten[POWER_LIMIT + scale];
-    uint64_t digits = decimal_take(&number, number.count);
     const int shift = __builtin_clzll(digits);
     digits <<= shift;
 
     uint128 product = (uint128)digits * (uint64_t)(power.mantissa >> 64) +
                       ((uint128)digits * (uint64_t)power.mantissa >> 64);
-    const bool short_by_a_bit = product >> 127 == 0;
+    const uint64_t short_by_a_bit = (uint64_t)(~product >> 127);
     product += product & -(uint128)short_by_a_bit;
-    rounded->exponent = power.exponent + 64 - shift - short_by_a_bit;
+    rounded->exponent = power.exponent + 64 - shift - (int)short_by_a_bit;
 
     const uint128 unit = (uint128)1 << (128 - LDBL_MANT_DIG);
     const uint64_t error = 4 * (uint64_t)llabs(scale) + 4;
@@ -112,16 +107,12 @@ static uint8_t *write_class(uint8_t *out, int class, uint8_t flip)
     return out + 1;
 }
 
-ALWAYS_INLINE uint8_t *write_binary(uint8_t *out, struct binary value, uint8_t flip)
+INLINE_ALWAYS uint8_t *write_binary(uint8_t *out, struct binary value, uint8_t flip)
 {
-    const uint64_t flips = (uint64_t)(int8_t)flip;
-    if (abs(value.exponent) <= NEAR_EXPONENT_LIMIT) {
-        out = write_class(out, CLASS_NEAR_ONE + value.exponent, flip);
-    } else {
-        out = write_class(out, value.exponent < 0 ? CLASS_TINY : CLASS_HUGE, flip);
-        out = code_put(out, (uint64_t)(value.exponent + 0x8000) ^ flips, 2);
-    }
-    code_put(out, (uint64_t)(value.mantissa >> 64) ^ flips, 8);
+    const uint64_t flips = code_flips(flip);
+    const uint64_t exponent = (uint64_t)(value.exponent + EXPONENT_BIAS) + (CLASS_FINITE << 9);
+    out = code_put(out, exponent >> 1 ^ flips, 2);
+    code_put(out, ((uint64_t)(value.mantissa >> 64) ^ ~exponent << 63) ^ flips, 8);
     code_put(out + 8, (uint64_t)value.mantissa ^ flips, 8);
     return out + MANTISSA_BYTES;
 }
@@ -158,23 +149,47 @@ static uint8_t *write_slowly(uint8_t *out, struct bytes text, bool strict, uint8
     return write_long_double(out, value, flip);
 }
 
+/* The value of a run of up to DECIMAL_WORD_DIGITS digits. */
+INLINE_ALWAYS uint64_t run_value(const uint8_t *digits, size_t count)
+{
+    /* Doubles print with 15 to 17 digits, so a branch at 16 would be a toss-up. */
+    if (count <= 12)
+        return lanes_number(lanes_load(digits), count);
+    return lanes_number(lanes_load(digits), 8) * decimal_powers[count - 8] +
+           lanes_number(lanes_load(digits + 8), count - 8);
+}
+
 uint8_t *general_write(uint8_t *out, struct bytes text, const struct general_powers *powers,
                        bool strict, uint8_t flip)
 {
     const uint8_t *const end = text.data + text.size;
-    const uint8_t first = text.size > 0 ? text.data[0] : 0;
-    const bool negative = first == '-';
-    struct decimal number;
-    const uint8_t *rest =
-        decimal_scan(&number, text.data + (negative | (first == '+')), end, false);
-    rest = decimal_scan_exponent(&number, rest, end);
+    const size_t negative = starts_with(text, '-');
+    const uint8_t *const whole = text.data + (negative | starts_with(text, '+'));
+    const size_t count = decimal_run(whole, end);
+    const uint8_t *const fraction =
+        whole + count + starts_with(bytes_between(whole + count, end), '.');
+    const size_t places = decimal_run(fraction, end);
+    int64_t scale = -(int64_t)places;
+    const uint8_t *const rest = decimal_scan_exponent(&scale, fraction + places, end);
+    if (count + places == 0 || !rest || (rest < end && (strict || (*rest | 0x20) == 'x')))
+        return write_slowly(out, text, strict, flip);
 
-    if (number.found && rest && (rest == end || (!strict && (*rest | 0x20) != 'x'))) {
-        struct binary value;
-        if (number.count == 0)
-            return write_class(out, CLASS_ZERO, flip);
-        if (round_quickly(number, powers, &value))
-            return write_binary(out, value, flip ^ (uint8_t)-negative);
+    uint64_t digits;
+    if (count + places <= DECIMAL_WORD_DIGITS) {
+        digits = run_value(whole, count) * decimal_powers[places] + run_value(fraction, places);
+    } else {
+        /* It may fit without the zeros at its ends. */
+        struct decimal number;
+        decimal_scan(&number, whole, end, false);
+        if (number.count > DECIMAL_WORD_DIGITS)
+            return write_slowly(out, text, strict, flip);
+        scale += (int64_t)places + number.exponent - (int64_t)number.count;
+        digits = decimal_take(&number, number.count);
     }
-    return write_slowly(out, text, strict, flip);
+    if (digits == 0)
+        return write_class(out, CLASS_ZERO, flip);
+    struct binary value;
+    if (!round_quickly(digits, scale, powers, &value))
+        return write_slowly(out, text, strict, flip);
+    return write_binary(out, value, flip ^ (uint8_t)-negative);
 }

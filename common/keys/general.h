@@ -2,10 +2,12 @@
 #ifndef TERAPIPE_GENERAL_H
 #define TERAPIPE_GENERAL_H
 
+#include <float.h>
+
 #include "common/keys/code.h"
 
 /* The code has a fixed size, but its place also serves to hand the text to strtold. */
-#define GENERAL_BOUND ((struct code_bound){1, 3 + sizeof(long double)})
+#define GENERAL_BOUND ((struct code_bound){1, 3 + (LDBL_MANT_DIG + 7) / 8})
 
 struct general_powers;
 

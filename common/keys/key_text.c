@@ -23,12 +23,10 @@ void key_text_append(struct workbench *bench, struct bytes record, uint8_t joine
         buffer_append(out, record.data, min_u64(record.size, recipe->layout.key_size));
         return;
     }
-    if (recipe->splitting == SPLIT_CELLS)
-        record = cells_of_row(record);
-    steps_mark(recipe, bench->marks, record, recipe->splitting, false);
+    workbench_mark_alone(bench, record);
     for (size_t i = 0; i < recipe->step_count; i++) {
         const struct step *step = &recipe->steps[i];
-        const struct bytes key = step_find(bench, step, bench->marks, record, recipe->splitting);
+        const struct bytes key = step_key(bench, step, 0);
         if (i > 0)
             buffer_append(out, &joiner, 1);
         if (step->many_cells)
@@ -87,11 +85,11 @@ void key_text_encode(struct workbench *bench, struct bytes text, uint8_t joiner,
             cell_next(&pieces, &key);
         key = copy_key(&recipe->layout, key, &copy);
 
-        const struct code_bound bound = step_bound(recipe, step);
-        uint8_t *const code = buffer_reserve(out, bound.per_byte * key.size + bound.fixed);
-        const struct cell_reader cells = {.rest = key, .separator = joiner, .literal = true};
-        const uint8_t *end = step->many_cells ? step_write_cells(bench, step, code, cells)
-                                              : step_write_any(bench, step, code, key);
+        uint8_t *const code =
+            buffer_reserve(out, code_most_bytes(step_bound(recipe, step), key.size, 1));
+        const uint8_t *end = step->many_cells
+                                 ? step_write_cells(bench, step, code, key, joiner, SPLIT_SEPARATOR)
+                                 : step_write(bench, step, code, key);
 
         /* What is no number counts as an empty cell, whose code is also that of an empty list. */
         if (!end)

@@ -13,11 +13,10 @@
 #include <endian.h>
 
 #include "common/base/bytes.h"
+#include "common/base/cpu.h"
 
 #define LANE_COUNT ((size_t)16)
 
-/* For the parts of a hot loop, whose constant arguments must fold away. */
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 typedef uint8_t lanes __attribute__((vector_size(LANE_COUNT)));
@@ -52,16 +51,16 @@ static inline uint32_t lanes_bits_plain(lanes matches)
     return bits;
 }
 
-/* The number that the first `count` lanes spell in decimal digits. */
-static inline uint64_t lanes_number_plain(lanes digits, size_t count)
+/* The sixteen-digit number that the first `count` lanes spell when zeros follow them. */
+static inline uint64_t lanes_padded_number_plain(lanes digits, size_t count)
 {
     uint64_t value = 0;
-    for (size_t i = 0; i < count; i++)
-        value = value * 10 + (digits[i] & 15);
+    for (size_t i = 0; i < LANE_COUNT; i++)
+        value = value * 10 + (i < count ? digits[i] & 15U : 0);
     return value;
 }
 
-#ifdef __SSE2__
+#if CPU_X86
 #include <emmintrin.h>
 
 static inline uint32_t lanes_bits(lanes matches)
@@ -69,13 +68,32 @@ static inline uint32_t lanes_bits(lanes matches)
     return (uint32_t)_mm_movemask_epi8((__m128i)matches);
 }
 
+static inline uint64_t lanes_padded_number(lanes digits, size_t count)
+{
+    static const uint8_t nibbles[2 * LANE_COUNT] = {[0 ... LANE_COUNT - 1] = 15};
+    const __m128i ones = (__m128i)(digits & lanes_load(nibbles + LANE_COUNT - count));
+
+    /* Hidden from the compiler, which would turn the product into a slower chain of shifts. */
+    __m128i weights = _mm_set1_epi16(10 << 8 | 1);
+    __asm__("" : "+x"(weights));
+    const __m128i twos = _mm_srli_epi16(_mm_mullo_epi16(ones, weights), 8);
+    const __m128i fours = _mm_madd_epi16(twos, _mm_set1_epi32(1 << 16 | 100));
+    const __m128i eights =
+        _mm_madd_epi16(_mm_packs_epi32(fours, fours), _mm_set1_epi32(1 << 16 | 10000));
+    const uint64_t halves = (uint64_t)_mm_cvtsi128_si64(eights);
+    return (halves & UINT32_MAX) * 100000000 + (halves >> 32);
+}
+#else
+#define lanes_bits lanes_bits_plain
+#define lanes_padded_number lanes_padded_number_plain
+#endif
+
 /*
- * Reads all sixteen lanes, with zeros after the digits, and divides those zeros away. The division
- * is exact, so it is a shift for the twos and a product with the inverse of the fives modulo 2^64.
+ * The number that the first `count` lanes spell. Dividing the zeros away is exact, so it is a shift
+ * for the twos and a product with the inverse of the fives modulo 2^64.
  */
 static inline uint64_t lanes_number(lanes digits, size_t count)
 {
-    static const uint8_t nibbles[2 * LANE_COUNT] = {[0 ... LANE_COUNT - 1] = 15};
     static const uint64_t inverse_of_fives[LANE_COUNT + 1] = {
         0x0000000000000001, 0xcccccccccccccccd, 0x8f5c28f5c28f5c29, 0x1cac083126e978d5,
         0xd288ce703afb7e91, 0x5d4e8fb00bcbe61d, 0x790fb65668c26139, 0xe5032477ae8d46a5,
@@ -84,24 +102,18 @@ static inline uint64_t lanes_number(lanes digits, size_t count)
         0xe4a4d1417cd9a041,
     };
     const size_t zeros = LANE_COUNT - count;
-    const __m128i ones = (__m128i)(digits & lanes_load(nibbles + zeros));
-    const __m128i twos = _mm_srli_epi16(_mm_mullo_epi16(ones, _mm_set1_epi16(10 << 8 | 1)), 8);
-    const __m128i fours = _mm_madd_epi16(twos, _mm_set1_epi32(1 << 16 | 100));
-    const __m128i eights =
-        _mm_madd_epi16(_mm_packs_epi32(fours, fours), _mm_set1_epi32(1 << 16 | 10000));
-    const uint64_t halves = (uint64_t)_mm_cvtsi128_si64(eights);
-    const uint64_t padded = (halves & UINT32_MAX) * 100000000 + (halves >> 32);
-    return (padded >> zeros) * inverse_of_fives[zeros];
+    return (lanes_padded_number(digits, count) >> zeros) * inverse_of_fives[zeros];
 }
-#else
-#define lanes_bits lanes_bits_plain
-#define lanes_number lanes_number_plain
-#endif
+
+static inline lanes lanes_within(lanes text, uint8_t low, uint8_t high)
+{
+    return (lanes)(text - low <= (uint8_t)(high - low));
+}
 
 /* How many of the lanes, from the first, hold digits. */
 static inline size_t lanes_digit_count(lanes text)
 {
-    return (size_t)__builtin_ctz(~lanes_bits((lanes)(text - '0' <= 9)));
+    return (size_t)__builtin_ctz(~lanes_bits(lanes_within(text, '0', '9')));
 }
 
 #endif

@@ -35,12 +35,15 @@ uint8_t *letters_write_escaped(uint8_t *out, struct bytes text, bool fold, uint8
 
 static inline lanes letters_fold(lanes text)
 {
-    return text ^ ((lanes)(text - 'a' <= 'z' - 'a') & 0x20);
+    return text ^ (lanes_within(text, 'a', 'z') & 0x20);
 }
 
-/* Every lane of `terminator` holds the layout's, and every lane of `flips` the flip. */
-ALWAYS_INLINE uint8_t *letters_write_line(uint8_t *out, struct bytes text, lanes terminator,
-                                          bool fold, lanes flips)
+/*
+ * Every lane of `terminator` holds the layout's, and every lane of `flips` the flip. Works through
+ * `sweep` bytes even if the text is shorter, which can make the end of the loop predictable.
+ */
+INLINE_ALWAYS uint8_t *letters_write_line(uint8_t *out, struct bytes text, size_t sweep,
+                                          lanes terminator, bool fold, lanes flips)
 {
     size_t at = 0;
     do {
@@ -49,12 +52,12 @@ ALWAYS_INLINE uint8_t *letters_write_line(uint8_t *out, struct bytes text, lanes
             next = letters_fold(next);
         lanes_store(out + at, (next - (lanes)(next <= terminator)) ^ flips);
         at += LANE_COUNT;
-    } while (at < text.size);
+    } while (at < max_u64(text.size, sweep));
     out[text.size] = flips[0];
     return out + text.size + 1;
 }
 
-ALWAYS_INLINE uint8_t *letters_write_cell(uint8_t *out, struct bytes text, bool fold, lanes flips)
+INLINE_ALWAYS uint8_t *letters_write_cell(uint8_t *out, struct bytes text, bool fold, lanes flips)
 {
     size_t at = 0;
     do {

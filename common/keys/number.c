@@ -1,36 +1,42 @@
 #include "common/keys/number.h"
 
-#define WORD_CLASS_DIGITS 18
+/* From this length on, the first byte only says that the length follows. */
+#define LONG_WHOLE_DIGITS 100
 #define NO_UNIT 0x80
 
-ALWAYS_INLINE uint8_t *write_decimal(uint8_t *out, struct decimal number, bool negative,
+INLINE_ALWAYS uint8_t *write_decimal(uint8_t *out, struct decimal number, bool negative,
                                      uint8_t flip)
 {
-    if (number.count == 0) {
-        *out = NUMBER_ZERO ^ flip;
-        return out + 1;
+    const int64_t exponent = number.count > 0 ? number.exponent : 0;
+    flip ^= (uint8_t) - (negative & (number.count > 0));
+    if (exponent >= LONG_WHOLE_DIGITS) {
+        *out = (NUMBER_POSITIVE + LONG_WHOLE_DIGITS) ^ flip;
+        return decimal_write_large(out + 1, &number, flip);
     }
-    flip ^= (uint8_t)-negative;
-    if (number.exponent > WORD_CLASS_DIGITS) {
-        *out = NUMBER_LARGE ^ flip;
-        return decimal_write_large(out + 1, number, flip);
+    if (exponent > 0) {
+        *out = (uint8_t)(NUMBER_POSITIVE + exponent) ^ flip;
+        out = decimal_take_group(out + 1, &number, min_u64((size_t)exponent, LANE_COUNT), 0, flip);
+        return decimal_write_digits(out, &number, flip);
     }
-    if (number.exponent <= 0) {
-        *out = NUMBER_SMALL ^ flip;
-        out = code_put_sized(out + 1, 0, (uint64_t)-number.exponent, (uint8_t)~flip);
-    } else {
-        const uint64_t whole = decimal_take(&number, (size_t)number.exponent);
-        out = code_put_sized(out, NUMBER_WORD, 2 * whole + (number.count > 0), flip);
-    }
-    return number.count > 0 ? decimal_write_digits(out, number, flip) : out;
+
+    *out = (NUMBER_POSITIVE + 1) ^ flip;
+    out = decimal_take_group(out + 1, &number, 1, 1, flip);
+    if (number.count == 0)
+        return out;
+    const size_t zeros = (size_t)-exponent;
+    out = decimal_take_group(out, &number, DECIMAL_GROUP_DIGITS,
+                             min_u64(zeros, DECIMAL_GROUP_DIGITS), flip);
+    if (zeros >= DECIMAL_GROUP_DIGITS)
+        out = code_put_sized(out, 0, zeros, (uint8_t)~flip);
+    return decimal_write_digits(out, &number, flip);
 }
 
-ALWAYS_INLINE const uint8_t *scan_signed(struct decimal *number, bool *negative, struct bytes text,
+INLINE_ALWAYS const uint8_t *scan_signed(struct decimal *number, bool *negative, struct bytes text,
                                          bool strict)
 {
-    const uint8_t first = text.size > 0 ? text.data[0] : 0;
-    *negative = first == '-';
-    const bool has_sign = *negative | (strict & (first == '+'));
+    const size_t minus = starts_with(text, '-');
+    const size_t has_sign = minus | (strict ? starts_with(text, '+') : 0);
+    *negative = minus;
     return decimal_scan(number, text.data + has_sign, text.data + text.size, !strict);
 }
 
@@ -40,7 +46,7 @@ uint8_t *number_write_any(uint8_t *out, struct bytes text, bool strict, uint8_t 
     struct decimal number;
     bool negative;
     const uint8_t *rest = scan_signed(&number, &negative, text, strict);
-    if (strict && (!number.found || decimal_scan_exponent(&number, rest, end) != end))
+    if (strict && (!number.found || decimal_scan_exponent(&number.exponent, rest, end) != end))
         return NULL;
     return write_decimal(out, number, negative, flip);
 }

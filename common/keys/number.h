@@ -1,13 +1,13 @@
 /*
  * number - the codes of -n and -h, exact at any length.
  *
- * The first byte of a number that is not negative gives its class:
+ * A number that is not negative has a byte for how many digits its whole part has, at least one;
+ * then those digits, up to 16, as one group; then any other digits in groups of nine. So a small
+ * integer takes two bytes, and one of nine digits five.
  *
- *   NUMBER_ZERO             nothing follows
- *   NUMBER_SMALL            under 1: the zeros after the point, counted and inverted; the digits
- *   NUMBER_WORD + size      under 10^18: twice the whole part, plus 1 if the digits of a fraction
- *                           follow, in `size` bytes
- *   NUMBER_LARGE            the count of digits before the point; the digits
+ * An exponent in CSV can stand for a billion zeros, so those are counted rather than written. A
+ * long whole part has its length after the first byte. If the first group after "0." is all zeros,
+ * the count of the zeros follows it, inverted.
  *
  * A negative number is its magnitude inverted. Under -h a byte for the unit comes first.
  */
@@ -16,14 +16,10 @@
 
 #include "common/keys/decimal.h"
 
-#define NUMBER_BOUND ((struct code_bound){1, 10})
+#define NUMBER_BOUND ((struct code_bound){1, 8})
 
-enum {
-    NUMBER_ZERO = 0x80,
-    NUMBER_SMALL,
-    NUMBER_WORD = NUMBER_SMALL,
-    NUMBER_LARGE = NUMBER_WORD + 9,
-};
+/* The first byte is this plus the length of the whole part. */
+#define NUMBER_POSITIVE 0x80
 
 /*
  * Writers with `strict` set are for CSV. They accept a plus sign and, without a unit, an exponent,
@@ -33,25 +29,37 @@ enum {
 uint8_t *number_write_any(uint8_t *out, struct bytes text, bool strict, uint8_t flip);
 uint8_t *number_write_human(uint8_t *out, struct bytes text, bool strict, bool fold, uint8_t flip);
 
-/* The same as number_write_any, but an integer of up to 15 digits takes no call. */
-ALWAYS_INLINE uint8_t *number_write(uint8_t *out, struct bytes text, bool strict, uint8_t flip)
+/* The same as number_write_any, but up to 15 digits before the point and 9 after take no call. */
+INLINE_ALWAYS uint8_t *number_write(uint8_t *out, struct bytes text, bool strict, uint8_t flip)
 {
-    const bool negative = (text.size > 0) & (text.data[0] == '-');
+    const size_t negative = starts_with(text, '-');
     const uint8_t *const digits = text.data + negative;
     const size_t room = text.size - negative;
     const lanes loaded = lanes_load(digits);
     const size_t count = min_u64(lanes_digit_count(loaded), room);
-    const uint64_t value = lanes_number(loaded, count);
+    const uint64_t whole = lanes_padded_number(loaded, count);
 
-    const bool goes_on =
-        count < room && (strict || digits[count] == '.' || digits[count] == DECIMAL_GROUP_MARK);
-    if (UNLIKELY(goes_on || count == LANE_COUNT || (strict && count == 0)))
+    /* Only a lone 0 without a sign may start with 0. Zeros come at random, so that is one branch.
+     */
+    const size_t excess_zero = ((size_t)(digits[0] ^ '0') - 1) & (1 - count - negative);
+    if (UNLIKELY(count == 0 || count == LANE_COUNT || excess_zero >> 63))
         return number_write_any(out, text, strict, flip);
 
-    /* Zero has size 0, and lies one class lower. Signs and zeros come at random: no branches. */
-    const bool nonzero = value != 0;
-    flip ^= (uint8_t) - (negative & nonzero);
-    return code_put_sized(out, (uint8_t)(NUMBER_ZERO + nonzero), 2 * value, flip);
+    const uint64_t flips = code_flips(flip) ^ -negative;
+    *out = (uint8_t)((NUMBER_POSITIVE + count) ^ flips);
+    if (count == room ||
+        (!strict && digits[count] != '.' && digits[count] != DECIMAL_THOUSANDS_MARK))
+        return decimal_write_group(out + 1, whole, count, false, flips);
+
+    const lanes after_point = lanes_load(digits + count + 1);
+    const size_t places = min_u64(lanes_digit_count(after_point), room - count - 1);
+    if (digits[count] != '.' || places > DECIMAL_GROUP_DIGITS ||
+        (strict && count + 1 + places < room))
+        return number_write_any(out, text, strict, flip);
+    const uint64_t fraction = lanes_padded_number(after_point, places);
+    out = decimal_write_group(out + 1, whole, count, fraction != 0, flips);
+    uint8_t *const end = decimal_write_group(out, fraction, DECIMAL_GROUP_DIGITS, false, flips);
+    return fraction != 0 ? end : out;
 }
 
 #endif

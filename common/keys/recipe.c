@@ -193,9 +193,10 @@ void recipe_init(struct recipe *recipe, const struct ordering *ordering,
     recipe->keys_in_place = recipe->step_count == 1 && is_whole_line(recipe, recipe->steps) &&
                             recipe->steps->key.flags == 0 && !has_comments;
 
-    recipe->bound = bound_of_keys(recipe);
-    recipe->bound.per_byte += recipe->last_resort;
-    recipe->bound.fixed += (size_t)recipe->last_resort + has_comments;
+    recipe->codes_bound = bound_of_keys(recipe);
+    recipe->codes_bound.fixed += has_comments;
+    recipe->bound.per_byte = recipe->codes_bound.per_byte + recipe->last_resort;
+    recipe->bound.fixed = recipe->codes_bound.fixed + recipe->last_resort;
 }
 
 void recipe_free(struct recipe *recipe)

@@ -59,7 +59,10 @@ struct recipe {
     bool reversed;      /* the last resort, or a fixed record */
     bool keys_in_place; /* the string of the keys is the start of the record, or all of it */
 
-    struct code_bound bound; /* of a full string, by the size of the record */
+    /* By the size of the record: its string without the last resort, and with it. */
+    struct code_bound codes_bound;
+    struct code_bound bound;
+
     struct arena arena;
 };
 

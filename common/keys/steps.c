@@ -1,8 +1,11 @@
 #include "common/keys/steps.h"
 
+#include <stdlib.h>
 #include <xxhash.h>
 
 #include "common/base/text.h"
+#include "common/keys/general.h"
+#include "common/keys/number.h"
 #include "common/keys/version.h"
 
 #define SHOWN_VALUE_BYTES 60
@@ -12,6 +15,68 @@ enum {
     LIST_END,
     LIST_CELL
 };
+
+void workbench_init(struct workbench *bench, const struct ordering *ordering,
+                    const struct layout *layout)
+{
+    *bench = (struct workbench){0};
+    recipe_init(&bench->recipe, ordering, layout);
+    bench->marks = memory_new(MARK_FIRST_FIELD + bench->recipe.stride_count, sizeof *bench->marks);
+    for (size_t i = 0; i < bench->recipe.step_count && !bench->powers; i++)
+        if (bench->recipe.steps[i].reading == READ_GENERAL)
+            bench->powers = general_powers_new();
+}
+
+void workbench_free(struct workbench *bench)
+{
+    recipe_free(&bench->recipe);
+    free(bench->marks);
+    free(bench->powers);
+    buffer_free(&bench->unquoted);
+    buffer_free(&bench->filtered);
+}
+
+INLINE_ALWAYS void mark_group(struct workbench *bench, struct batch group, enum splitting splitting,
+                              bool has_slack)
+{
+    /* Locals, since to the compiler any store might change the bench. */
+    uint32_t(*const marks)[GROUP_RECORDS] = bench->marks;
+    const uint32_t *const strides = bench->recipe.strides;
+    const size_t stride_count = bench->recipe.stride_count;
+    const lanes separator = lanes_of(bench->recipe.separator);
+
+    bench->base = group.base;
+    for (size_t i = 0; i < group.count; i++) {
+        const size_t offset = group.spans[i].offset;
+        struct bytes record = batch_at(&group, i);
+        if (splitting == SPLIT_CELLS)
+            record = cells_of_row(record);
+        marks[MARK_RECORD_START][i] = (uint32_t)(offset - field_gap(splitting));
+        marks[MARK_RECORD_END][i] = (uint32_t)(offset + record.size);
+        if (stride_count == 0)
+            continue;
+        struct field_walk walk = field_walk_start(record, separator, splitting, has_slack);
+        for (size_t j = 0; j < stride_count; j++)
+            marks[MARK_FIRST_FIELD + j][i] =
+                (uint32_t)(offset + field_skip(&walk, strides[j], splitting, has_slack));
+    }
+}
+
+void workbench_mark(struct workbench *bench, struct batch group)
+{
+    if (bench->recipe.splitting == SPLIT_BLANKS)
+        mark_group(bench, group, SPLIT_BLANKS, true);
+    else if (bench->recipe.splitting == SPLIT_SEPARATOR)
+        mark_group(bench, group, SPLIT_SEPARATOR, true);
+    else
+        mark_group(bench, group, SPLIT_CELLS, true);
+}
+
+void workbench_mark_alone(struct workbench *bench, struct bytes record)
+{
+    const struct span whole = {0, (uint32_t)record.size};
+    mark_group(bench, (struct batch){record.data, &whole, 1}, bench->recipe.splitting, false);
+}
 
 /* Where `count` characters from `from` lead, not counting leading blanks if so asked. */
 static size_t advance(struct bytes text, size_t from, bool past_blanks, size_t count)
@@ -27,16 +92,20 @@ static struct bytes slice(struct bytes text, size_t start, size_t end)
     return (struct bytes){text.data + start, max_u64(start, end) - start};
 }
 
-struct bytes step_trim_line(const struct step *step, const size_t *marks, struct bytes record,
-                            size_t gap)
+/* As in GNU sort, character positions may reach into later fields. */
+static struct bytes find_trimmed(const struct workbench *bench, const struct step *step,
+                                 size_t index)
 {
     const struct key *key = &step->key;
-    const size_t start = advance(record, marks[step->start_mark] + gap,
+    const uint32_t gap = field_gap(bench->recipe.splitting);
+    const struct bytes text = {bench->base, bench->marks[MARK_RECORD_END][index]};
+    const size_t start = advance(text, bench->marks[step->start_mark][index] + gap,
                                  key->flags & KEY_START_BLANKS, key->start_character - 1);
-    size_t end = marks[step->end_mark];
-    if (key->end_character > 0)
-        end = advance(record, end + gap, key->flags & KEY_END_BLANKS, key->end_character);
-    return slice(record, start, end);
+    const uint32_t end_mark = bench->marks[step->end_mark][index];
+    if (key->end_character == 0)
+        return slice(text, start, end_mark);
+    return slice(text, start,
+                 advance(text, end_mark + gap, key->flags & KEY_END_BLANKS, key->end_character));
 }
 
 struct bytes step_trim_cell(const struct step *step, struct bytes value, uint32_t field)
@@ -50,12 +119,26 @@ struct bytes step_trim_cell(const struct step *step, struct bytes value, uint32_
     return slice(value, start, end);
 }
 
+struct bytes step_key(struct workbench *bench, const struct step *step, size_t index)
+{
+    const enum splitting splitting = bench->recipe.splitting;
+    if (splitting != SPLIT_CELLS && step->trimmed)
+        return find_trimmed(bench, step, index);
+    const struct bytes key =
+        between_marks(bench->base, bench->marks[step->start_mark][index],
+                      bench->marks[step->end_mark][index], field_gap(splitting));
+    if (splitting != SPLIT_CELLS || step->many_cells)
+        return key;
+    const struct bytes value = cell_value(key, &bench->unquoted);
+    return step->trimmed ? step_trim_cell(step, value, step->key.start_field) : value;
+}
+
 static uint8_t *write_text(const struct recipe *recipe, const struct step *step, uint8_t *out,
                            struct bytes key)
 {
     if (recipe->splitting == SPLIT_CELLS)
         return letters_write_cell(out, key, step->fold, step->flips);
-    return letters_write_line(out, key, lanes_of(recipe->layout.terminator), step->fold,
+    return letters_write_line(out, key, 0, lanes_of(recipe->layout.terminator), step->fold,
                               step->flips);
 }
 
@@ -65,7 +148,7 @@ static uint8_t *write_random(const struct recipe *recipe, const struct step *ste
 {
     const uint64_t hash = XXH3_64bits_withSeed(key.data, key.size, recipe->seed);
     const uint64_t above_empty = max_u64(hash, (uint64_t)(CODE_EMPTY + 1) << 56);
-    out = code_put(out, above_empty ^ (uint64_t)(int8_t)step->flips[0], RECIPE_HASH_BYTES);
+    out = code_put(out, above_empty ^ code_flips(step->flips[0]), RECIPE_HASH_BYTES);
     return write_text(recipe, step, out, key);
 }
 
@@ -84,8 +167,8 @@ static struct bytes prepare(struct workbench *bench, const struct step *step, st
     return bytes_between(start, end);
 }
 
-uint8_t *step_write_any(struct workbench *bench, const struct step *step, uint8_t *out,
-                        struct bytes key)
+uint8_t *step_write(struct workbench *bench, const struct step *step, uint8_t *out,
+                    struct bytes key)
 {
     const bool is_cell = bench->recipe.splitting == SPLIT_CELLS;
     const uint8_t flip = step->flips[0];
@@ -116,25 +199,30 @@ uint8_t *step_write_any(struct workbench *bench, const struct step *step, uint8_
     if (!out) {
         bench->bad_value = key;
         bench->bad_field = step->key.start_field;
-        bench->bad_step = step;
     }
     return out;
 }
 
 uint8_t *step_write_cells(struct workbench *bench, const struct step *step, uint8_t *out,
-                          struct cell_reader cells)
+                          struct bytes cells, uint8_t separator, enum splitting splitting)
 {
     const uint8_t flip = step->flips[0];
+    const bool is_plain = step->reading == READ_TEXT && !step->filter;
+    struct field_walk walk = field_walk_start(cells, lanes_of(separator), splitting, true);
     uint8_t *list_end = out;
-    struct bytes value;
-    for (uint32_t field = step->key.start_field; cell_next(&cells, &value); field++) {
-        if (!cells.literal)
+    uint32_t field = step->key.start_field;
+    for (size_t start = 0; start < cells.size; field++) {
+        const size_t end = field_skip(&walk, 1, splitting, true);
+        struct bytes value = slice(cells, start, end);
+        start = end + 1;
+        if (splitting == SPLIT_CELLS) {
             value = cell_value(value, &bench->unquoted);
-        if (!cells.literal && step->trimmed)
-            value = step_trim_cell(step, value, field);
+            value = step->trimmed ? step_trim_cell(step, value, field) : value;
+        }
         *out = LIST_CELL ^ flip;
         uint8_t *const code = out + 1;
-        out = step_write_any(bench, step, code, value);
+        out = is_plain ? letters_write_cell(code, value, step->fold, step->flips)
+                       : step_write(bench, step, code, value);
         if (!out) {
             bench->bad_field = field;
             return NULL;
@@ -169,14 +257,13 @@ static const char *fault_of(struct bytes value, enum reading reading)
         return "something comes before the digits";
     if (reading == READ_HUMAN)
         return "what follows the digits is not one of the units K, M, G, T, P, E, Z and Y";
-    if (!decimal_scan_exponent(&number, rest, end))
+    if (!decimal_scan_exponent(&number.exponent, rest, end))
         return "its exponent has more than 9 digits";
     return "something follows the digits";
 }
 
-bool steps_explain(const struct workbench *bench, struct error *err)
+void step_explain(const struct workbench *bench, const struct step *step, struct error *err)
 {
-    const struct step *step = bench->bad_step;
     struct buffer column = {0};
     if (step->key.column)
         buffer_printf(&column, "'%s'", step->key.column);
@@ -189,5 +276,4 @@ bool steps_explain(const struct workbench *bench, struct error *err)
                  fault_of(bench->bad_value, step->reading));
     buffer_free(&shown);
     buffer_free(&column);
-    return false;
 }

@@ -42,65 +42,81 @@ enum {
     END_OF_STEM
 };
 
-/* Digits have no rank. The others close up around the digits, the letters and the tilde. */
-#define RANK(byte)                                                                                \
-    ((byte) == '~'                    ? RANK_TILDE                                                \
-     : (byte) >= 'A' && (byte) <= 'Z' ? RANK_LETTERS - 'A' + (byte)                               \
-     : (byte) >= 'a' && (byte) <= 'z'                                                             \
-         ? RANK_LETTERS + 26 - 'a' + (byte)                                                       \
-         : RANK_OTHERS + (byte)-10 * ((byte) > '9') - 26 * ((byte) > 'Z') - 26 * ((byte) > 'z') - \
-               ((byte) > '~'))
-#define RANKS_4(byte)                                                           \
-    (uint8_t) RANK(byte), (uint8_t)RANK((byte) + 1), (uint8_t)RANK((byte) + 2), \
-        (uint8_t)RANK((byte) + 3)
-#define RANKS_16(byte) RANKS_4(byte), RANKS_4((byte) + 4), RANKS_4((byte) + 8), RANKS_4((byte) + 12)
-#define RANKS_64(byte) \
-    RANKS_16(byte), RANKS_16((byte) + 16), RANKS_16((byte) + 32), RANKS_16((byte) + 48)
-
-static const uint8_t ranks[256] = {RANKS_64(0), RANKS_64(64), RANKS_64(128), RANKS_64(192)};
-
-static bool starts_extension(uint8_t byte)
+/* Digits have no rank. The other bytes close up around the digits, the letters and the tilde. */
+static lanes ranks_of(lanes text)
 {
-    return is_letter(byte) || byte == '~';
+    const lanes past_capitals = (lanes)(text > 'Z');
+    const lanes letters = lanes_within(text | 0x20, 'a', 'z');
+    const lanes of_letters = text - ('A' - RANK_LETTERS) - (past_capitals & ('a' - 'Z' - 1));
+    const lanes of_others = text + RANK_OTHERS - ((lanes)(text > '9') & 10) - (past_capitals & 26) -
+                            ((lanes)(text > 'z') & 26) - ((lanes)(text > '~') & 1);
+    return (letters & of_letters) | (~letters & of_others & (lanes)(text != '~'));
+}
+
+static uint32_t extension_starts(lanes text)
+{
+    return lanes_bits(lanes_within(text | 0x20, 'a', 'z') | (lanes)(text == '~'));
 }
 
 /* Where the longest match of (\.[A-Za-z~][A-Za-z0-9~]*)*$ starts. */
-static const uint8_t *find_suffix(const uint8_t *start, const uint8_t *end)
+static size_t find_suffix(struct bytes name)
 {
-    const uint8_t *suffix = end;
-    for (const uint8_t *at = end; at > start;) {
-        at--;
-        if (*at == '.' && at + 1 < suffix && starts_extension(at[1]))
-            suffix = at;
-        else if (!starts_extension(*at) && !is_digit(*at))
-            break;
+    size_t suffix = name.size;
+    for (size_t at = 0; at < name.size; at += LANE_COUNT) {
+        const lanes text = lanes_load(name.data + at);
+        const uint32_t present = (1U << min_u64(name.size - at, LANE_COUNT + 1)) - 1;
+        uint32_t dots = lanes_bits((lanes)(text == '.')) & present >> 1;
+        if (dots == 0 && suffix == name.size)
+            continue;
+        dots &= extension_starts(lanes_load(name.data + at + 1));
+        const uint32_t fitting =
+            dots | extension_starts(text) | lanes_bits(lanes_within(text, '0', '9'));
+        const uint32_t misfits = (uint16_t)(present & ~fitting);
+
+        /* The suffix starts at the first dot after the last byte that cannot be part of it. */
+        const int after_misfits = 31 ^ __builtin_clz(2 * misfits + 1);
+        const uint32_t later_dots = dots >> after_misfits << after_misfits;
+        const size_t first = later_dots ? at + (size_t)__builtin_ctz(later_dots) : name.size;
+        suffix = min_u64(misfits ? name.size : suffix, first);
     }
     return suffix;
 }
 
-static uint8_t *write_long_run(uint8_t *out, const uint8_t *start, const uint8_t *end)
+static uint8_t *write_long_number(uint8_t *out, const uint8_t *start, const uint8_t *end)
 {
     struct decimal number;
     decimal_scan(&number, start, end, false);
     if (number.exponent <= WORD_NUMBER_DIGITS)
         return code_put_sized(out, RANK_NUMBER, decimal_take(&number, (size_t)number.exponent), 0);
     *out = RANK_LARGE_NUMBER;
-    return decimal_write_large(out + 1, number, 0);
+    return decimal_write_large(out + 1, &number, 0);
 }
 
-ALWAYS_INLINE uint8_t *write_runs(uint8_t *out, const uint8_t *at, const uint8_t *end)
+/* Each turn writes a run of other bytes and then a number, and mostly one load finds both. */
+INLINE_ALWAYS uint8_t *write_runs(uint8_t *out, const uint8_t *at, const uint8_t *end)
 {
-    do {
-        for (; at < end && !is_digit(*at); at++)
-            *out++ = ranks[*at];
-        const size_t run = decimal_run(at, end);
+    for (;;) {
+        const size_t room = (size_t)(end - at);
+        const lanes text = lanes_load(at);
+        const uint32_t digits = lanes_bits(lanes_within(text, '0', '9'));
+        const size_t others = min_u64((size_t)__builtin_ctz(digits | 1U << LANE_COUNT), room);
+        lanes_store(out, ranks_of(text));
+        out += others;
+        at += others;
+        if (others == LANE_COUNT)
+            continue;
+
+        size_t run = min_u64((size_t)__builtin_ctz(~(digits >> others)), room - others);
+        if (UNLIKELY(others + run == LANE_COUNT))
+            run = decimal_run(at, end);
         if (UNLIKELY(run > LANE_COUNT))
-            out = write_long_run(out, at, at + run);
+            out = write_long_number(out, at, at + run);
         else
             out = code_put_sized(out, RANK_NUMBER, lanes_number(lanes_load(at), run), 0);
         at += run;
-    } while (at < end);
-    return out;
+        if (at == end)
+            return out;
+    }
 }
 
 static uint8_t kind_of_name(struct bytes name)
@@ -121,7 +137,7 @@ uint8_t *version_write(uint8_t *out, struct bytes text, uint8_t flip)
     *out++ = kind;
     if (kind >= NAME_HIDDEN) {
         const uint8_t *const end = text.data + text.size;
-        const uint8_t *const suffix = find_suffix(text.data, end);
+        const uint8_t *const suffix = text.data + find_suffix(text);
         out = write_runs(out, text.data, suffix);
         if (suffix < end) {
             const bool in_digit = suffix > text.data && is_digit(suffix[-1]);

@@ -1,0 +1,264 @@
+/*
+ * Records are taken a group at a time, and each step runs over the whole group before the next one
+ * starts. That moves every decision about the kind of key out of the loops, and leaves them short
+ * enough for the processor to work on several records at once.
+ *
+ * Since the size of a string is unknown until its last step, the steps write to drafts: a place for
+ * each record, in the first-level cache. A final pass packs the drafts and adds the last resort.
+ * A last step that is plain text joins that pass, and so a whole line under -r or -f is not
+ * drafted. A number does not join it: every later store would wait for its size, which measures
+ * slower.
+ */
+#include "common/keys/groups.h"
+
+#include "common/keys/number.h"
+
+#define DRAFT_BYTES (16 * KIB)
+
+/* Whole fields read as text or by -n, which most keys are, get loops without calls. */
+enum loop {
+    LOOP_NONE,
+    LOOP_LINE_TEXT,
+    LOOP_LINE_NUMBER,
+    LOOP_CELL_TEXT,
+    LOOP_CELL_NUMBER,
+    LOOP_ANY
+};
+
+struct group {
+    struct batch records;
+    struct string_room *room;
+    bool last_resort;
+    bool drafted;
+    size_t sweep; /* whole records are handled as if this long, to spare a mispredicted branch */
+    uint8_t *drafts[GROUP_RECORDS];
+    uint8_t *draft_ends[GROUP_RECORDS];
+    uint8_t draft_room[DRAFT_BYTES + SLACK_BYTES];
+};
+
+/* A step's particulars as locals, since to the compiler any byte stored might change the bench. */
+struct pass {
+    const uint8_t *base;
+    const uint32_t *starts;
+    const uint32_t *ends;
+    uint32_t gap;
+    size_t sweep;
+    bool fold;
+    lanes flips;
+    lanes terminator;
+};
+
+static inline bool is_comment(struct bytes prefix, struct bytes record)
+{
+    return prefix.size > 0 && record.size >= prefix.size && record.data[0] == prefix.data[0] &&
+           memcmp(record.data, prefix.data, prefix.size) == 0;
+}
+
+static inline struct pass pass_of(const struct workbench *bench, const struct step *step,
+                                  size_t sweep)
+{
+    const bool whole_record =
+        step->start_mark == MARK_RECORD_START && step->end_mark == MARK_RECORD_END;
+    return (struct pass){
+        .base = bench->base,
+        .starts = bench->marks[step->start_mark],
+        .ends = bench->marks[step->end_mark],
+        .gap = field_gap(bench->recipe.splitting),
+        .sweep = whole_record ? sweep : 0,
+        .fold = step->fold,
+        .flips = step->flips,
+        .terminator = lanes_of(bench->recipe.layout.terminator),
+    };
+}
+
+INLINE_ALWAYS uint8_t *write_code(struct workbench *bench, const struct step *step,
+                                  const struct pass *pass, size_t index, uint8_t *out,
+                                  enum loop loop)
+{
+    if (loop == LOOP_NONE)
+        return out;
+    if (loop == LOOP_ANY) {
+        const struct bytes key = step_key(bench, step, index);
+        return step->many_cells
+                   ? step_write_cells(bench, step, out, key, bench->recipe.separator, SPLIT_CELLS)
+                   : step_write(bench, step, out, key);
+    }
+
+    const struct bytes field =
+        between_marks(pass->base, pass->starts[index], pass->ends[index], pass->gap);
+    if (loop == LOOP_LINE_TEXT)
+        return letters_write_line(out, field, pass->sweep, pass->terminator, pass->fold,
+                                  pass->flips);
+    if (loop == LOOP_LINE_NUMBER) {
+        const uint8_t *const end = field.data + field.size;
+        return number_write(out, bytes_between(skip_blanks(field.data, end), end), false,
+                            pass->flips[0]);
+    }
+
+    const struct bytes value = cell_value(field, &bench->unquoted);
+    if (loop == LOOP_CELL_TEXT)
+        return letters_write_cell(out, value, pass->fold, pass->flips);
+
+    /* What is not a bare number may yet be empty, or padded. */
+    uint8_t *const end = number_write(out, value, true, pass->flips[0]);
+    return end ? end : step_write(bench, step, out, value);
+}
+
+/* Returns how many records come before the first bad one. */
+INLINE_ALWAYS size_t draft_codes(struct workbench *bench, const struct step *step,
+                                 struct group *group, enum loop loop)
+{
+    const struct pass pass = pass_of(bench, step, 0);
+    const size_t count = group->records.count;
+    for (size_t i = 0; i < count; i++) {
+        uint8_t *const end = write_code(bench, step, &pass, i, group->draft_ends[i], loop);
+        if (end || (loop != LOOP_CELL_NUMBER && loop != LOOP_ANY))
+            group->draft_ends[i] = end;
+        else if (!is_comment(bench->recipe.comment_prefix, batch_at(&group->records, i)))
+            return i;
+    }
+    return count;
+}
+
+/* `simple` promises that there are no comments, and that any last resort runs forward. */
+INLINE_ALWAYS void pack_strings(struct workbench *bench, const struct step *step,
+                                struct group *group, enum loop loop, bool simple)
+{
+    const struct pass pass = pass_of(bench, step, group->sweep);
+    const struct recipe *recipe = &bench->recipe;
+    const struct batch records = group->records;
+    const bool drafted = loop == LOOP_NONE || group->drafted;
+    const bool last_resort = group->last_resort;
+    struct span *const spans = group->room->spans;
+    uint8_t *const base = group->room->base;
+    uint8_t *out = base + group->room->used;
+
+    for (size_t i = 0; i < records.count; i++) {
+        const size_t offset = (size_t)(out - base);
+        if (!simple && recipe->comment_prefix.size > 0) {
+            if (is_comment(recipe->comment_prefix, batch_at(&records, i))) {
+                *out++ = STRING_COMMENT;
+                spans[i] = (struct span){(uint32_t)offset, 1};
+                continue;
+            }
+            *out++ = STRING_DATA;
+        }
+        if (drafted) {
+            const struct bytes draft = bytes_between(group->drafts[i], group->draft_ends[i]);
+            if (draft.data != out)
+                copy_with_slack(out, draft.data, draft.size);
+            out += draft.size;
+        }
+        out = write_code(bench, step, &pass, i, out, loop);
+
+        const struct bytes record = batch_at(&records, i);
+        if (last_resort && !simple && recipe->reversed) {
+            out = letters_write_line(out, record, group->sweep, pass.terminator, false,
+                                     lanes_of(0xff));
+        } else if (last_resort) {
+            copy_with_slack(out, record.data, max_u64(record.size, group->sweep));
+            out += record.size;
+        }
+        spans[i] = (struct span){(uint32_t)offset, (uint32_t)((size_t)(out - base) - offset)};
+    }
+    group->room->used = (size_t)(out - base);
+    group->room->spans += records.count;
+}
+
+static enum loop loop_for(const struct recipe *recipe, const struct step *step)
+{
+    const bool is_cell = recipe->splitting == SPLIT_CELLS;
+    if (step->trimmed || step->filter || step->many_cells)
+        return LOOP_ANY;
+    if (step->reading == READ_TEXT)
+        return is_cell ? LOOP_CELL_TEXT : LOOP_LINE_TEXT;
+    if (step->reading == READ_NUMBER)
+        return is_cell ? LOOP_CELL_NUMBER : LOOP_LINE_NUMBER;
+    return LOOP_ANY;
+}
+
+/* This and the next are kept apart from their caller, which would take registers from the loops. */
+__attribute__((noinline)) static size_t draft_step(struct workbench *bench, const struct step *step,
+                                                   struct group *group)
+{
+    switch (loop_for(&bench->recipe, step)) {
+    case LOOP_LINE_TEXT:
+        return draft_codes(bench, step, group, LOOP_LINE_TEXT);
+    case LOOP_LINE_NUMBER:
+        return draft_codes(bench, step, group, LOOP_LINE_NUMBER);
+    case LOOP_CELL_TEXT:
+        return draft_codes(bench, step, group, LOOP_CELL_TEXT);
+    case LOOP_CELL_NUMBER:
+        return draft_codes(bench, step, group, LOOP_CELL_NUMBER);
+    default:
+        return draft_codes(bench, step, group, LOOP_ANY);
+    }
+}
+
+__attribute__((noinline)) static void pack_group(struct workbench *bench, const struct step *last,
+                                                 bool last_joins, struct group *group)
+{
+    const struct recipe *recipe = &bench->recipe;
+    if (last_joins)
+        pack_strings(bench, last, group, LOOP_LINE_TEXT, false);
+    else if (recipe->comment_prefix.size > 0 || (group->last_resort && recipe->reversed))
+        pack_strings(bench, last, group, LOOP_NONE, false);
+    else
+        pack_strings(bench, last, group, LOOP_NONE, true);
+}
+
+/*
+ * Gives as many records a draft as there is room for, and returns how many. One that is too big for
+ * that is a group by itself, and is drafted right where its string will be.
+ */
+static size_t place_drafts(const struct recipe *recipe, struct group *group)
+{
+    const struct code_bound bound = recipe->codes_bound;
+    const struct batch records = group->records;
+    size_t count = 0;
+    for (size_t used = 0; count < records.count; count++) {
+        group->drafts[count] = group->draft_ends[count] = group->draft_room + used;
+        used += code_most_bytes(bound, records.spans[count].size, 1) + CODE_OVERRUN;
+        if (used > DRAFT_BYTES)
+            break;
+    }
+    if (count > 0)
+        return count;
+    group->drafts[0] = group->draft_ends[0] =
+        group->room->base + group->room->used + (recipe->comment_prefix.size > 0);
+    return 1;
+}
+
+size_t groups_encode(struct workbench *bench, struct batch records, size_t mean_size,
+                     bool last_resort, struct string_room *room, struct error *err)
+{
+    const struct recipe *recipe = &bench->recipe;
+    const struct step *const last = &recipe->steps[recipe->step_count - 1];
+    const bool last_joins = loop_for(recipe, last) == LOOP_LINE_TEXT;
+    const size_t drafted_steps = recipe->step_count - last_joins;
+    struct group group;
+    group.drafted = drafted_steps > 0;
+    group.room = room;
+    group.last_resort = last_resort;
+    group.sweep = min_u64(mean_size + mean_size / 2, SLACK_BYTES);
+
+    for (size_t done = 0; done < records.count; done += group.records.count) {
+        group.records = batch_slice(&records, done, min_u64(records.count - done, GROUP_RECORDS));
+        if (group.drafted)
+            group.records.count = place_drafts(recipe, &group);
+        workbench_mark(bench, group.records);
+
+        /* After a failure the later steps still run, since they may find an earlier bad record. */
+        const size_t count = group.records.count;
+        for (size_t i = 0; i < drafted_steps; i++) {
+            const size_t good = draft_step(bench, &recipe->steps[i], &group);
+            if (good < group.records.count)
+                step_explain(bench, &recipe->steps[i], err);
+            group.records.count = good;
+        }
+        if (group.records.count < count)
+            return done + group.records.count;
+        pack_group(bench, last, last_joins, &group);
+    }
+    return records.count;
+}

@@ -166,9 +166,9 @@ static uint8_t declared_separator(struct bytes row)
 
 /*
  * Honest files have ragged rows, unnamed columns (a data frame's index) and one name too few (R's
- * row names), so the evidence must be strong. A title fills only its first cell, and most rows
- * below fill several. If it is not padded with separators, as a spreadsheet would pad it, it may
- * also hold a separator or two, but far fewer than all those rows agree on.
+ * row names), so the evidence must be strong. A title fills only its first cell, while most rows
+ * below fill several. Or it holds a separator or two, but the rows below agree on at least two
+ * more.
  */
 static bool is_title(const struct batch *rows, uint8_t separator)
 {
@@ -184,10 +184,9 @@ static bool is_title(const struct batch *rows, uint8_t separator)
             continue;
         rows_below++;
         fuller += shape.filled > 1;
-        if (shape.filled >= 2 * first.cells + 1 && (width == 0 || shape.cells == width)) {
+        if (width == 0 && shape.filled >= first.cells + 2)
             width = shape.cells;
-            far_wider++;
-        }
+        far_wider += shape.cells == width;
     }
     const bool only_first_cell = first.filled == 1 && first_row.data[0] != separator &&
                                  !bytes_equal(bytes_prefix(first_row, 2), bytes_of("\"\""));

@@ -28,15 +28,20 @@ struct decimal {
 
 extern const uint64_t decimal_powers[DECIMAL_WORD_DIGITS + 1];
 
+/* Takes two vectors a turn, since doubles and 64-bit integers print with about one vector's worth.
+ */
 static inline size_t decimal_run(const uint8_t *start, const uint8_t *end)
 {
     const size_t most = (size_t)(end - start);
     size_t size = 0;
     size_t more;
     do {
-        more = lanes_digit_count(lanes_load(start + size));
+        const uint64_t digits = lanes_digit_bits(lanes_load(start + size)) |
+                                lanes_digit_bits(lanes_load(start + size + LANE_COUNT))
+                                    << LANE_COUNT;
+        more = (size_t)__builtin_ctzll(~digits);
         size += more;
-    } while (more == LANE_COUNT && size < most);
+    } while (more == 2 * LANE_COUNT && size < most);
     return min_u64(size, most);
 }
 

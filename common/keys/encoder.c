@@ -107,6 +107,7 @@ static struct batch encode_fixed(struct encoder *encoder, const struct batch *re
 {
     const struct recipe *recipe = &encoder->bench.recipe;
     const uint32_t most = reaches_record_end(recipe, reach) ? UINT32_MAX : recipe->layout.key_size;
+    make_room(encoder, recipe->reversed ? total_bytes(records) : 0, records->count);
     uint32_t offset = 0;
     for (size_t i = 0; i < records->count; i++) {
         const struct bytes key = bytes_prefix(batch_at(records, i), most);
@@ -135,6 +136,33 @@ static size_t count_fitting(struct code_bound bound, struct batch records, size_
     return count;
 }
 
+/* One round does it, unless the worst case passes the limit. The real strings still may not. */
+static bool encode_rounds(struct encoder *encoder, const struct batch *records, bool last_resort,
+                          size_t *done, struct error *err)
+{
+    const struct code_bound bound = encoder->bench.recipe.bound;
+    const size_t record_bytes = total_bytes(records);
+    const size_t most = code_most_bytes(bound, record_bytes, records->count);
+    size_t used = 0;
+    for (*done = 0; *done < records->count;) {
+        struct batch round = batch_slice(records, *done, records->count - *done);
+        if (most > STRINGS_LIMIT_BYTES)
+            round.count = count_fitting(bound, round, used);
+        if (round.count == 0)
+            return error_set(err, "the sort keys could pass 4 GiB: use fewer keys that overlap");
+
+        make_room(encoder, min_u64(most, STRINGS_LIMIT_BYTES), records->count);
+        struct string_room room = {encoder->strings, encoder->spans + *done, used};
+        const size_t good = groups_encode(&encoder->bench, round, record_bytes / records->count,
+                                          last_resort, &room, err);
+        used = room.used;
+        *done += good;
+        if (good < round.count)
+            return false;
+    }
+    return true;
+}
+
 bool encoder_encode(struct encoder *encoder, const struct batch *records, enum reach reach,
                     struct batch *strings, size_t *bad_record, struct error *err)
 {
@@ -143,32 +171,15 @@ bool encoder_encode(struct encoder *encoder, const struct batch *records, enum r
         *strings = *records;
         return true;
     }
-    const size_t record_bytes = total_bytes(records);
-    const size_t most = code_most_bytes(recipe->bound, record_bytes, records->count);
-    make_room(encoder, min_u64(most, STRINGS_LIMIT_BYTES), records->count);
     if (recipe->layout.kind == LAYOUT_FIXED) {
         *strings = encode_fixed(encoder, records, reach);
         return true;
     }
-
-    /* One round does it, unless the worst case passes the limit. The real strings still may not. */
-    const bool last_resort = recipe->last_resort && reach == REACH_LAST_RESORT;
-    struct string_room room = {encoder->strings, encoder->spans, 0};
-    for (size_t done = 0; done < records->count;) {
-        struct batch round = batch_slice(records, done, records->count - done);
-        if (most > STRINGS_LIMIT_BYTES)
-            round.count = count_fitting(recipe->bound, round, room.used);
-        if (round.count == 0) {
-            *bad_record = done;
-            return error_set(err, "the sort keys could pass 4 GiB: use fewer keys that overlap");
-        }
-        const size_t good = groups_encode(&encoder->bench, round, record_bytes / records->count,
-                                          last_resort, &room, err);
-        done += good;
-        if (good < round.count) {
-            *bad_record = done;
-            return false;
-        }
+    size_t done;
+    if (!encode_rounds(encoder, records, recipe->last_resort && reach == REACH_LAST_RESORT, &done,
+                       err)) {
+        *bad_record = done;
+        return false;
     }
     *strings = (struct batch){encoder->strings, encoder->spans, records->count};
     return true;

@@ -5,9 +5,8 @@
  *
  * Since the size of a string is unknown until its last step, the steps write to drafts: a place for
  * each record, in the first-level cache. A final pass packs the drafts and adds the last resort.
- * A last step that is plain text joins that pass, and so a whole line under -r or -f is not
- * drafted. A number does not join it: every later store would wait for its size, which measures
- * slower.
+ * If the last step is plain text it joins that pass, so a whole line under -r or -f is not drafted.
+ * Joining measured slower for numbers, whose size every later store would have to wait for.
  */
 #include "common/keys/groups.h"
 

@@ -110,10 +110,15 @@ static inline lanes lanes_within(lanes text, uint8_t low, uint8_t high)
     return (lanes)(text - low <= (uint8_t)(high - low));
 }
 
+static inline uint32_t lanes_digit_bits(lanes text)
+{
+    return lanes_bits(lanes_within(text, '0', '9'));
+}
+
 /* How many of the lanes, from the first, hold digits. */
 static inline size_t lanes_digit_count(lanes text)
 {
-    return (size_t)__builtin_ctz(~lanes_bits(lanes_within(text, '0', '9')));
+    return (size_t)__builtin_ctz(~lanes_digit_bits(text));
 }
 
 #endif

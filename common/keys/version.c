@@ -69,8 +69,7 @@ static size_t find_suffix(struct bytes name)
         if (dots == 0 && suffix == name.size)
             continue;
         dots &= extension_starts(lanes_load(name.data + at + 1));
-        const uint32_t fitting =
-            dots | extension_starts(text) | lanes_bits(lanes_within(text, '0', '9'));
+        const uint32_t fitting = dots | extension_starts(text) | lanes_digit_bits(text);
         const uint32_t misfits = (uint16_t)(present & ~fitting);
 
         /* The suffix starts at the first dot after the last byte that cannot be part of it. */
@@ -98,7 +97,7 @@ INLINE_ALWAYS uint8_t *write_runs(uint8_t *out, const uint8_t *at, const uint8_t
     for (;;) {
         const size_t room = (size_t)(end - at);
         const lanes text = lanes_load(at);
-        const uint32_t digits = lanes_bits(lanes_within(text, '0', '9'));
+        const uint32_t digits = lanes_digit_bits(text);
         const size_t others = min_u64((size_t)__builtin_ctz(digits | 1U << LANE_COUNT), room);
         lanes_store(out, ranks_of(text));
         out += others;

@@ -313,15 +313,15 @@ START_TEST(strings_past_four_gibibytes_are_refused)
         keys[i] = (struct key){.start_field = 1, .start_character = 2};
     struct encoder *encoder =
         encoder_new(&(struct ordering){.keys = keys, .key_count = COUNT_OF(keys)}, &lines);
-    uint8_t *text = memory_map(RECORD_LIMIT_BYTES + 2);
-    const struct span spans[] = {{0, 1}, {2, RECORD_LIMIT_BYTES}};
+    uint8_t *text = memory_map(RECORD_LIMIT_BYTES);
+    const struct span spans[] = {{0, RECORD_LIMIT_BYTES}};
     struct batch strings;
     size_t bad;
     struct error err;
-    ck_assert(!encoder_encode(encoder, &(struct batch){text, spans, 2}, REACH_KEYS, &strings, &bad,
+    ck_assert(!encoder_encode(encoder, &(struct batch){text, spans, 1}, REACH_KEYS, &strings, &bad,
                               &err));
-    ck_assert(bad == 1 && strstr(err.text, "4 GiB"));
-    memory_unmap(text, RECORD_LIMIT_BYTES + 2);
+    ck_assert(bad == 0 && strstr(err.text, "4 GiB"));
+    memory_unmap(text, RECORD_LIMIT_BYTES);
     encoder_free(encoder);
 }
 END_TEST

@@ -167,8 +167,7 @@ static uint8_t declared_separator(struct bytes row)
 /*
  * Honest files have ragged rows, unnamed columns (a data frame's index) and one name too few (R's
  * row names), so the evidence must be strong. A title fills only its first cell, while most rows
- * below fill several. Or it holds a separator or two, but the rows below agree on at least two
- * more.
+ * below fill several; or it has a few cells, and the rows below agree on at least two more.
  */
 static bool is_title(const struct batch *rows, uint8_t separator)
 {

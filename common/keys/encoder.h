@@ -2,12 +2,11 @@
  * encoder - turns records into sort strings, whose order as plain bytes is the order asked for.
  *
  * A record has two strings. That of its keys is equal for two records exactly when `sort -u` calls
- * them equal. The full one also holds GNU sort's last resort, the whole record. A string of keys
- * can serve as a cut point among full strings: keys(a) <= full(b) exactly when keys(a) <= keys(b).
+ * them equal. The full one also holds GNU sort's last resort, the whole record. Keys alone can
+ * serve as a cut point among full strings: keys(a) <= full(b) exactly when keys(a) <= keys(b).
  *
- * Strings mean something only within one job and one version of the program; store key text
- * instead. An encoder serves one thread. Records given alone, outside a batch, need no slack after
- * them.
+ * Strings mean something only within one job and one version of the program, so files hold key
+ * text instead. An encoder serves one thread. A record given outside a batch needs no slack.
  */
 #ifndef TERAPIPE_ENCODER_H
 #define TERAPIPE_ENCODER_H

@@ -10,10 +10,16 @@ static const char *kind_name(const struct event *event)
     return wire_enum_name(&event_kind_wire, (int)event->kind);
 }
 
+/* A reopened task has a stage but no worker. */
+static bool names_stage(const struct event *event)
+{
+    return event->worker != 0 || event->attempt != 0;
+}
+
 void log_as_text(const struct event *event, struct buffer *out)
 {
     buffer_printf(out, "%8.3f %-9s %s", seconds_of(event->time_us),
-                  event->worker != 0 ? role_name(event->role) : "job", kind_name(event));
+                  names_stage(event) ? role_name(event->role) : "job", kind_name(event));
     if (event->kind == EVENT_PHASE)
         buffer_printf(out, " %s", phase_label(event->phase));
     if (event->attempt != 0)
@@ -38,9 +44,11 @@ void log_as_json(const struct event *event, struct buffer *out)
 {
     buffer_printf(out, "{\"time_us\":%" PRIu64 ",\"kind\":\"%s\",\"phase\":\"%s\"", event->time_us,
                   kind_name(event), phase_label(event->phase));
+    if (names_stage(event))
+        buffer_printf(out, ",\"role\":\"%s\"", role_name(event->role));
     if (event->worker != 0) {
-        buffer_printf(out, ",\"worker\":%" PRIu32 ",\"role\":\"%s\",\"pid\":%" PRIu32 ",\"host\":",
-                      event->worker, role_name(event->role), event->pid);
+        buffer_printf(out, ",\"worker\":%" PRIu32 ",\"pid\":%" PRIu32 ",\"host\":", event->worker,
+                      event->pid);
         json_string(out, bytes_of(event->host ? event->host : ""));
     }
     if (event->attempt != 0) {

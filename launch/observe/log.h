@@ -8,7 +8,7 @@ void log_as_text(const struct event *event, struct buffer *out);
 
 /*
  * The keys are the members' names. Always there: time_us, kind, phase. About a worker: worker,
- * role, host, pid. About a task: task, attempt, task_kind, bytes. If it has one: text.
+ * role, host, pid. About a task: role, task, attempt, task_kind, bytes. If it has one: text.
  */
 void log_as_json(const struct event *event, struct buffer *out);
 

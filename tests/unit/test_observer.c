@@ -86,11 +86,12 @@ START_TEST(the_json_log_keeps_zeros_and_first_names)
     log_as_json(&(struct event){0}, &out);
     log_as_json(&(struct event){.kind = EVENT_FAILED, .worker = 1, .attempt = 1, .text = "a\nb"},
                 &out);
-    ck_assert_str_eq(text_of(&out),
-                     "{\"time_us\":0,\"kind\":\"phase\",\"phase\":\"splits\"}\n"
-                     "{\"time_us\":0,\"kind\":\"failed\",\"phase\":\"splits\",\"worker\":1,"
-                     "\"role\":\"splitter\",\"pid\":0,\"host\":\"\",\"task\":0,\"attempt\":1,"
-                     "\"task_kind\":\"list\",\"bytes\":0,\"text\":\"a\\nb\"}\n");
+    ck_assert_str_eq(
+        text_of(&out),
+        "{\"time_us\":0,\"kind\":\"phase\",\"phase\":\"splits\"}\n"
+        "{\"time_us\":0,\"kind\":\"failed\",\"phase\":\"splits\",\"role\":\"splitter\","
+        "\"worker\":1,\"pid\":0,\"host\":\"\",\"task\":0,\"attempt\":1,"
+        "\"task_kind\":\"list\",\"bytes\":0,\"text\":\"a\\nb\"}\n");
     buffer_free(&out);
 }
 END_TEST

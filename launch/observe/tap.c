@@ -52,5 +52,5 @@ static bool view(void *state, const struct message *message, struct buffer *out)
 enum exit_status tap_run(const struct joining *joining, const enum role *role, bool full)
 {
     struct tap tap = {role, full, clock_us()};
-    return watch_run(joining, &(struct viewer){"tap", TOPIC_TAP, view, &tap});
+    return watch_run(joining, &(struct viewer){"tap --pid", TOPIC_TAP, view, &tap});
 }

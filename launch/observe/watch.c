@@ -38,8 +38,8 @@ static const char *local_endpoint(uint32_t pid, const char *command, struct aren
     if (!endpoint) {
         for (size_t i = 0; i < count; i++)
             notice("%7" PRIu32 "  %s", jobs[i].pid, jobs[i].command);
-        error_format(err, 0, "%zu jobs are running; which one? Try: terapipe %s --pid %" PRIu32,
-                     count, command, jobs[0].pid);
+        error_format(err, 0, "%zu jobs are running; which one? Try: terapipe %s %" PRIu32, count,
+                     command, jobs[0].pid);
     }
     free(jobs);
     return endpoint;
@@ -126,7 +126,7 @@ enum exit_status watch_run(const struct joining *joining, const struct viewer *v
     struct error err;
     const char *endpoint = joining->endpoint
                                ? joining->endpoint
-                               : local_endpoint(joining->pid, viewer->name, &arena, &err);
+                               : local_endpoint(joining->pid, viewer->picking, &arena, &err);
     const bool watched = endpoint && attach(endpoint, joining->key_path, viewer, &arena, &err);
     if (!watched)
         notice("%s", err.text);

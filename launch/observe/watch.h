@@ -6,7 +6,7 @@
 #include "launch/tools.h"
 
 struct viewer {
-    const char *name; /* of the command */
+    const char *picking; /* the command, up to where it takes a process id */
     const char *topic;
     /* Sees each message, MESSAGE_END included, and appends what to print. False ends the watch. */
     bool (*view)(void *state, const struct message *message, struct buffer *out);

@@ -167,7 +167,7 @@ def test_the_report_stands_alone_and_shows_markup_as_text(tmp_path):
     key = "<script>alert(1)</script>"
     source = tmp_path / "<img src=x>"
     source.write_text(f"{key}\n" * 5000 + "other\n")
-    succeed("sort", "--report", tmp_path / "report.html", source)
+    succeed("count", "--report", tmp_path / "report.html", source)
     page = Page(tmp_path / "report.html")
     assert "svg" in page.tags
     assert not page.tags & {"script", "img", "link"}
@@ -199,7 +199,7 @@ def test_a_file_that_cannot_be_made_stops_the_job_at_once(option, numbers, tmp_p
 
 def test_top_shows_each_stage_and_blames_a_slow_input(start):
     job = start("sort")
-    table = succeed("top", "--once", "--pid", job.pid).stdout
+    table = succeed("top", "--once", job.pid).stdout
     assert table.count("STAGE") == 1
     assert "bottleneck: the input" in table
     for stage in ["splitter", "mapper", "broker", "reducer", "validator"]:
@@ -209,8 +209,8 @@ def test_top_shows_each_stage_and_blames_a_slow_input(start):
 
 def test_top_goes_on_until_the_job_ends(start, terminal):
     job = start("sort")
-    piped = start("top", "--pid", job.pid)
-    drawn = start("top", "--pid", job.pid, stdout=terminal[1])
+    piped = start("top", job.pid)
+    drawn = start("top", job.pid, stdout=terminal[1])
     assert b"\x1b" not in read_until(piped.stdout.fileno(), rb"STAGE.*STAGE")
     read_until(terminal[0], rb"\x1b\[H.*STAGE.*\x1b\[H")
     finish(job, b"a\n")
@@ -222,22 +222,22 @@ def test_top_goes_on_until_the_job_ends(start, terminal):
 def test_top_lists_several_jobs_and_asks_which(start):
     jobs = [start("sort"), start("sort")]
     for job in jobs:
-        succeed("top", "--once", "--pid", job.pid)
+        succeed("top", "--once", job.pid)
     result = run("top")
-    assert result.returncode == 2 and "--pid" in result.stderr
+    assert result.returncode == 2 and "which one" in result.stderr
     for job in jobs:
         assert re.search(rf"\b{job.pid}  .*sort", result.stderr)
         finish(job)
 
 
 def test_top_refuses_a_process_that_is_no_job():
-    result = run("top", "--pid", os.getpid())
+    result = run("top", os.getpid())
     assert result.returncode == 2 and "not a running job" in result.stderr
 
 
 def test_top_gives_up_on_a_job_that_falls_silent(start):
     job = start("sort")
-    top = start("top", "--pid", job.pid)
+    top = start("top", job.pid)
     read_until(top.stdout.fileno(), rb"STAGE")
     job.send_signal(signal.SIGSTOP)
     assert top.wait(PATIENCE_S) == 2

@@ -84,6 +84,25 @@ static inline int bytes_compare(struct bytes a, struct bytes b)
     return order != 0 ? order : (a.size > b.size) - (a.size < b.size);
 }
 
+/* The first eight bytes as a number of the same order, padded with zeros. Needs SLACK_BYTES. */
+static inline uint64_t bytes_first_word(struct bytes string)
+{
+    uint64_t word;
+    memcpy(&word, string.data, sizeof word);
+    word = __builtin_bswap64(word);
+    return string.size >= 8 ? word : word & ~(UINT64_MAX >> (8 * string.size));
+}
+
+/* As bytes_compare, for strings with SLACK_BYTES after them. Most differ without a call. */
+static inline int compare_with_slack(struct bytes a, struct bytes b)
+{
+    const uint64_t first = bytes_first_word(a);
+    const uint64_t second = bytes_first_word(b);
+    if (first != second)
+        return first < second ? -1 : 1;
+    return a.size <= 8 || b.size <= 8 ? (a.size > b.size) - (a.size < b.size) : bytes_compare(a, b);
+}
+
 static inline bool bytes_equal(struct bytes a, struct bytes b)
 {
     return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);

@@ -1,11 +1,13 @@
 #include "common/base/file.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <ftw.h>
 #include <limits.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 bool file_read_at(int fd, const char *name, uint64_t offset, void *out, size_t size,
@@ -145,4 +147,18 @@ const char *path_name(const char *path)
 {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
+}
+
+uint64_t file_system_room(const char *path)
+{
+    struct statvfs space;
+    if (statvfs(path, &space) != 0 || space.f_blocks == 0)
+        return UINT64_MAX;
+    return (uint64_t)space.f_bavail * space.f_frsize;
+}
+
+bool path_names_descriptor(const char *path)
+{
+    return fnmatch("/dev/@(stdin|stdout|stderr|fd/*)", path, FNM_EXTMATCH | FNM_PATHNAME) == 0 ||
+           fnmatch("/proc/*/fd/*", path, FNM_PATHNAME) == 0;
 }

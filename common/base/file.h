@@ -34,12 +34,18 @@ bool file_save(const char *path, struct bytes content, struct error *err);
 /* As `mkdir -p` for the directory that holds the path. */
 bool file_make_parents(const char *path, struct error *err);
 
+/* The bytes free on the file system of this path, or UINT64_MAX if it does not say. */
+uint64_t file_system_room(const char *path);
+
 /* As `rm -rf`, and as silent. */
 void file_remove_tree(const char *path);
 
 const char *path_absolute(struct arena *arena, const char *path);
 const char *path_directory(struct arena *arena, const char *path);
 const char *path_name(const char *path);
+
+/* Such as /dev/stdout, which means something else to each process. */
+bool path_names_descriptor(const char *path);
 
 static inline int64_t file_modified_ns(const struct stat *status)
 {

@@ -11,6 +11,7 @@
 #ifndef TERAPIPE_CHANNEL_H
 #define TERAPIPE_CHANNEL_H
 
+#include "common/net/address.h"
 #include "common/net/credentials.h"
 #include "common/protocol/message.h"
 
@@ -22,24 +23,15 @@ void channels_start(void);
 /* Closes ZeroMQ, after every channel has been closed. */
 void channels_stop(void);
 
-/* A coordinator's two sockets: tcp://HOST:PORT and the next port, or ipc://PATH and PATH.pub. */
-bool address_of_endpoint(const char *endpoint, struct arena *arena, struct address *address,
-                         struct error *err);
-
-/* Sockets that listen already, so that children forked next connect at their first try. */
-struct listeners {
-    int push;
-    int subscribe;
-};
-
-bool listeners_open(const struct address *ipc, struct listeners *listeners, struct error *err);
-
-/* With credentials, only their holders are admitted. They and listeners may be NULL. */
+/* Takes over the listeners, which ipc needs. With credentials, only their holders are admitted. */
 struct channel *channel_listen(const struct address *address, const struct listeners *listeners,
                                const struct credentials *credentials, struct error *err);
 
 /* Where a hub ended up listening. It lives as long as the channel. */
 struct address channel_address(const struct channel *hub);
+
+/* A second address for the hub, which threads of this process can use without credentials. */
+struct address channel_open_to_threads(struct channel *hub);
 
 /* Subscribes to the topics in order; the list ends with NULL. Credentials may be NULL. */
 struct channel *channel_connect(const struct address *address, const char *const *topics,

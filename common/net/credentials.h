@@ -8,6 +8,7 @@
 #define TERAPIPE_CREDENTIALS_H
 
 #include <stdint.h>
+#include <string.h>
 
 #include "common/base/error.h"
 
@@ -15,6 +16,11 @@ struct credentials {
     uint8_t public_key[32];
     uint8_t secret_key[32];
 };
+
+static inline bool endpoint_is_tcp(const char *endpoint)
+{
+    return strncmp(endpoint, "tcp://", 6) == 0;
+}
 
 /* Writes a new key file that only its owner can read. An existing file is an error. */
 bool credentials_create(const char *path, struct error *err);

@@ -17,6 +17,26 @@ enum phase {
 };
 #define PHASE_COUNT ((size_t)PHASE_PUBLISH + 1)
 
+/* Whether tasks of this kind are what the phase's bytes count. */
+static inline bool task_advances(enum task_kind kind, enum phase phase)
+{
+    switch (kind) {
+    case TASK_FEED:
+    case TASK_UNPACK:
+        return phase == PHASE_SPLITS;
+    case TASK_MAP:
+        return phase == PHASE_MAP;
+    case TASK_SURVEY:
+        return phase == PHASE_CUTS;
+    case TASK_REDUCE:
+    case TASK_NOMINATE:
+    case TASK_MERGE:
+        return phase == PHASE_REDUCE;
+    default:
+        return kind == TASK_GENERATE || kind == TASK_CHECK;
+    }
+}
+
 enum event_kind {
     EVENT_PHASE, /* one begins, and the one before ends; a phase may come more than once */
     EVENT_JOINED,

@@ -134,6 +134,28 @@ static inline bool job_sums(const struct job *job)
     return job->counting.sum_field != 0 || job->counting.sum_column;
 }
 
+/* What the audit conserves from mappers to output: the units counted, or else records in blocks. */
+static inline bool job_weighs_units(const struct job *job)
+{
+    return job->kind == JOB_COUNT && !job_sums(job);
+}
+
+/* Whether a record can be refused for what it holds, so that messages need row numbers. */
+static inline bool job_names_rows(const struct job *job)
+{
+    return job->layout.kind == LAYOUT_CSV || job_sums(job);
+}
+
+/* Whether a record is its own key, its own key text and its own sort string. */
+static inline bool job_has_plain_keys(const struct job *job)
+{
+    return job->layout.kind == LAYOUT_LINES && job->ordering.key_count == 0 &&
+           job->ordering.flags == 0 && job->ordering.comment_prefix.size == 0;
+}
+
+/* Hadoop refuses a repeated cut point, so where keys are plain lines, repeats are made longer. */
+void part_cuts_make_distinct(const struct job *job, struct bytes *cuts, struct arena *arena);
+
 /* Stands between the keys in a cut point's text: a byte that the keys themselves lack. */
 static inline uint8_t job_cut_joiner(const struct job *job)
 {

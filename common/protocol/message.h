@@ -9,6 +9,10 @@
 
 #define HEARTBEAT_MS 200
 
+/* The most bytes in one fetch or put, and the most runs in one job. */
+#define EXCHANGE_LIMIT_BYTES MIB
+#define RUN_LIMIT ((size_t)1 << 22)
+
 /* Besides these, each process subscribes to its own name. No topic is a prefix of another. */
 #define TOPIC_STAGES "stages."
 #define TOPIC_EVENTS "events."
@@ -64,7 +68,7 @@ struct order {
     uint32_t epoch; /* the oldest state of the job that will do */
     uint32_t task;
     uint32_t attempt;
-    struct bytes packed_task;
+    struct task work;
 };
 
 /* Scratch that has served. */

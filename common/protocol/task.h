@@ -30,6 +30,16 @@ enum task_kind {
     TASK_DELIVER,  /* porter: piece -> output */
 };
 
+static inline enum role task_role(enum task_kind kind)
+{
+    return kind <= TASK_CUT        ? ROLE_SPLITTER
+           : kind == TASK_SAMPLE   ? ROLE_SAMPLER
+           : kind <= TASK_GENERATE ? ROLE_MAPPER
+           : kind <= TASK_MERGE    ? ROLE_REDUCER
+           : kind <= TASK_AUDIT    ? ROLE_VALIDATOR
+                                   : ROLE_PORTER;
+}
+
 /* An input: a file, or the spool into which a pipe or a compressed file is copied. */
 struct source {
     const char *path; /* for a spool, only the name to use in messages */
@@ -118,6 +128,15 @@ struct finding {
     struct bytes last_record;
 };
 
+/* Adds up what does not depend on order. */
+static inline void finding_add(struct finding *sum, const struct finding *more)
+{
+    sum->records += more->records;
+    sum->checksum += more->checksum;
+    sum->digest += more->digest;
+    sum->duplicates += more->duplicates;
+}
+
 /* A reduce task's receipt, beside what the mappers said that it would take in. */
 struct account {
     uint32_t task;
@@ -139,7 +158,7 @@ struct publication {
     const char *path;
     bool is_directory;
     bool sync;
-    struct named_file *parts; /* must be there with these sizes; others are stale */
+    struct named_file *parts; /* must be there with these sizes */
     size_t part_count;
     struct named_file *extras; /* to be written, in this order */
     size_t extra_count;
@@ -158,8 +177,8 @@ struct task {
     size_t extent_count;
     struct extent spool; /* unpack: where the bytes go */
 
-    uint64_t input_bytes;     /* sample: the size to plan for */
-    bool cuts_given;          /* sample: by a partition file */
+    uint64_t input_bytes;     /* sample: the size to plan for; feed: enough for one task */
+    const char *cuts_origin;  /* sample: the partition file that gave the parts' cuts, if any */
     struct bytes *given_cuts; /* sample */
     size_t given_cut_count;
 
@@ -207,6 +226,7 @@ struct receipt {
     size_t split_count;
     struct header *headers; /* cut: each that differs from the one before */
     size_t header_count;
+    bool crlf;            /* cut: the first CSV row ends in CR LF */
     struct extent *rests; /* cut, merge: what is left of the task's extents; feed: what is there */
     size_t rest_count;
     uint64_t spool_sum; /* unpack, feed: of bytes written; cut, map, check: of bytes used up */
@@ -239,6 +259,7 @@ struct receipt {
     struct written written;     /* and generate, merge, check, unpack */
     unsigned __int128 checksum; /* generate */
     bool repeats_last;          /* merge: the next round's first row is this round's last */
+    uint32_t dry_input;         /* merge: the spool that ran out, counted from 1 */
 
     struct finding *findings; /* check */
     size_t finding_count;

@@ -20,6 +20,9 @@
 
 #define SCRATCH_DIRECTORY_FORMAT "terapipe-%u-%s"
 
+/* A job is named by its coordinator's process id, a dash, and this many random hex digits. */
+#define JOB_ID_DIGITS 16
+
 struct scratch_roots {
     const char **paths;
     size_t count;
@@ -28,8 +31,8 @@ struct scratch_roots {
 
 struct scratch;
 
-/* $TMPDIR, or else /var/tmp: /tmp is often memory. */
-const char *scratch_default_root(void);
+/* Copies the paths. With none, the root is $TMPDIR or else /var/tmp: /tmp is often memory. */
+struct scratch_roots scratch_roots_of(const char *const *paths, size_t count, struct arena *arena);
 
 /* Equal for two processes only if they see the same files under their roots. */
 const char *scratch_site_id(const struct scratch_roots *roots, struct arena *arena,
@@ -44,6 +47,10 @@ const char *scratch_path(struct scratch *scratch, const char *name);
 
 /* An open descriptor for reading, which stays the scratch's and is good until the next call. */
 int scratch_reader(struct scratch *scratch, const char *name, struct error *err);
+
+void scratch_close_reader(struct scratch *scratch, const char *name);
+
+void scratch_remove(struct scratch *scratch, const char *name);
 
 /* Has a temporary output removed with the scratch, unless it has been renamed by then. */
 bool scratch_note_output(struct scratch *scratch, const char *path, struct error *err);

@@ -1,0 +1,73 @@
+#include "common/storage/publish.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/base/fault.h"
+#include "common/base/file.h"
+
+static bool sync_path(const char *path, int access, struct error *err)
+{
+    const int fd = open(path, access | O_CLOEXEC);
+    const bool ok = (fd >= 0 && fsync(fd) == 0) || error_from_errno(err, "cannot sync %s", path);
+    if (fd >= 0)
+        close(fd);
+    return ok;
+}
+
+static bool has_size(const char *path, uint64_t size, struct error *err)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return error_from_errno(err, "cannot find %s", path);
+    return (uint64_t)status.st_size == size ||
+           error_set(err, "%s has %jd bytes in place of %" PRIu64, path, (intmax_t)status.st_size,
+                     size);
+}
+
+static bool complete_directory(const struct publication *publication, struct arena *arena,
+                               struct error *err)
+{
+    const char *directory = publication->temporary_path;
+    for (size_t i = 0; i < publication->part_count; i++) {
+        const char *path = arena_printf(arena, "%s/%s", directory, publication->parts[i].name);
+        if (!has_size(path, publication->parts[i].size, err) ||
+            (publication->sync && !sync_path(path, O_WRONLY, err)))
+            return false;
+    }
+    for (size_t i = 0; i < publication->extra_count; i++) {
+        const struct named_file *extra = &publication->extras[i];
+        const char *path = arena_printf(arena, "%s/%s", directory, extra->name);
+        if (!file_save(path, extra->content, err) ||
+            (publication->sync && extra->content.size > 0 && !sync_path(path, O_WRONLY, err)))
+            return false;
+    }
+    return !publication->sync || sync_path(directory, O_RDONLY, err);
+}
+
+static bool is_published(const struct publication *publication)
+{
+    return access(publication->temporary_path, F_OK) != 0 && access(publication->path, F_OK) == 0;
+}
+
+bool publish(const struct publication *publication, bool may_be_done, struct error *err)
+{
+    if (may_be_done && is_published(publication))
+        return true;
+
+    struct arena arena = {0};
+    const bool complete =
+        publication->is_directory
+            ? complete_directory(publication, &arena, err)
+            : !publication->sync || sync_path(publication->temporary_path, O_WRONLY, err);
+    arena_free(&arena);
+    if (!complete)
+        return false;
+
+    fault_point("publish-before-rename");
+    return rename(publication->temporary_path, publication->path) == 0 ||
+           error_from_errno(err, "cannot create %s", publication->path);
+}

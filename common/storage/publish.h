@@ -1,0 +1,10 @@
+/* publish - gives a finished output its final name, so that it appears whole or not at all. */
+#ifndef TERAPIPE_PUBLISH_H
+#define TERAPIPE_PUBLISH_H
+
+#include "common/protocol/task.h"
+
+/* With may_be_done, takes up where another attempt left off, even after the rename. */
+bool publish(const struct publication *publication, bool may_be_done, struct error *err);
+
+#endif

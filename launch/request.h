@@ -4,6 +4,7 @@
 
 #include "common/hadoop/partition_file.h"
 #include "common/protocol/job.h"
+#include "launch/machine.h"
 
 struct path_list {
     const char **paths;
@@ -80,8 +81,5 @@ struct request {
 
 /* Runs the job to its end, reports any trouble on stderr, and returns the exit status. */
 enum exit_status request_run(const struct request *request);
-
-/* The memory of this machine or, if less, of this cgroup: what `-S 50%` is half of. */
-uint64_t machine_memory_bytes(void);
 
 #endif

@@ -18,6 +18,9 @@
 #include "launch/coordinator/matcher.h"
 
 #define SLOWNESS_FACTOR 10
+
+/* 50 MB/s, until a task of the role has finished. */
+#define PRESUMED_MS_PER_BYTE 2e-5
 #define MOST_BACKOFFS 16
 
 struct task {
@@ -123,12 +126,6 @@ static void void_attempts(struct task *task)
 static uint64_t elapsed_ms(uint64_t since, uint64_t now)
 {
     return now > since ? now - since : 0;
-}
-
-/* One more than the bytes, so that tasks of no weight are judged by their mean time. */
-static double weight_of(const struct task *task)
-{
-    return (double)task->terms.weight + 1;
 }
 
 struct ledger *ledger_new(uint32_t stall_ms)
@@ -252,8 +249,8 @@ enum ledger_verdict ledger_succeed(struct ledger *ledger, uint32_t worker, uint6
         return LEDGER_IGNORED;
     const struct worker *winner = worker_at(ledger, worker);
     struct pace *pace = &ledger->paces[task->terms.role];
-    pace->weight += weight_of(task);
-    pace->elapsed_ms += (double)elapsed_ms(winner->started_ms, now);
+    pace->weight += (double)task->terms.weight;
+    pace->elapsed_ms += task->terms.weight > 0 ? (double)elapsed_ms(winner->started_ms, now) : 0;
 
     task->accepted = winner->attempt;
     ledger->open_count--;
@@ -323,9 +320,13 @@ static bool is_stalled(const struct ledger *ledger, const struct worker *worker,
     if (elapsed_ms(worker->heard_ms, now) >= (uint64_t)ledger->stall_ms << task->backoffs)
         return true;
 
+    if (task->terms.weight == 0)
+        return false;
+
     const struct pace *pace = &ledger->paces[task->terms.role];
     const double usual_ms =
-        pace->weight > 0 ? weight_of(task) * pace->elapsed_ms / pace->weight : 0;
+        (double)task->terms.weight *
+        (pace->weight > 0 ? pace->elapsed_ms / pace->weight : PRESUMED_MS_PER_BYTE);
     const double slow_ms = SLOWNESS_FACTOR * usual_ms;
     const double patience_ms = slow_ms > ledger->stall_ms ? slow_ms : ledger->stall_ms;
 

@@ -101,9 +101,9 @@ enum ledger_verdict ledger_move(struct ledger *ledger, uint32_t task, uint32_t h
 /*
  * Queues a twin of each task whose running attempts are all stalled, and withdraws it if one
  * recovers first. Stalled means unheard for stall_ms, or running longer than both stall_ms and ten
- * times what its weight takes at the mean rate of the role's finished tasks, if there are any. Each
- * twin doubles the task's patience with silence, and multiplies that with slowness by eight.
- * Call about ten times a second; it visits every worker.
+ * times what its weight takes at the mean rate of the role's finished tasks; a task of no weight is
+ * never slow. Each twin doubles the task's patience with silence, and multiplies that with slowness
+ * by eight. Call about ten times a second; it visits every worker.
  */
 void ledger_tick(struct ledger *ledger, uint64_t now);
 

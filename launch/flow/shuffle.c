@@ -9,7 +9,9 @@
 /* So much of a pipe is sampled, in the hope that mapping can begin while the rest arrives. */
 #define HEAD_BYTES (64 * MIB)
 
-#define TASKS_PER_REDUCER 8
+/* Pieces wait in scratch for their turn, so they are kept smaller. */
+#define IN_PLACE_TASK_FACTOR 4
+#define TASKS_PER_REDUCER 3
 #define LEAST_TASK_BYTES (128 * KIB)
 
 /* Of index entries, which a reducer holds for all of its task's blocks. */
@@ -170,6 +172,8 @@ bool shuffle_run(struct shuffle *shuffle, struct flow *flow, struct error *err)
 
     flow->summary.buckets = shuffle->buckets;
     flow->summary.bucket_count = shuffle->bucket_count;
+    shuffle->reducers =
+        max_u64(flow->budget.reducers, roster_count(&flow->dispatch->roster, ROLE_REDUCER, 0));
     job->mapped = shuffle->sets;
     job->mapped_count = shuffle->handed_out;
     dispatch_publish_job(flow->dispatch);
@@ -193,9 +197,12 @@ struct totals shuffle_totals(const struct shuffle *shuffle, struct bucket_range 
 struct bucket_range shuffle_next_range(const struct shuffle *shuffle, uint32_t first, uint32_t end)
 {
     const struct flow *flow = shuffle->flow;
-    const uint64_t share = shuffle->bytes / flow->budget.reducers / TASKS_PER_REDUCER;
-    const uint64_t most_bytes =
-        min_u64(flow->job->plan.task_bytes, max_u64(share, LEAST_TASK_BYTES));
+    /* Tasks shrink towards the end, so that there are few of them and yet all finish together. */
+    const uint64_t left = shuffle->bytes / shuffle->bucket_count * (shuffle->bucket_count - first);
+    const uint64_t share = left / shuffle->reducers / TASKS_PER_REDUCER;
+    const uint64_t limit =
+        flow->job->plan.task_bytes * (flow->destination->in_place ? IN_PLACE_TASK_FACTOR : 1);
+    const uint64_t most_bytes = min_u64(limit, max_u64(share, LEAST_TASK_BYTES));
     const uint64_t most_buckets = MOST_TASK_BLOCKS / (shuffle->runs + 1);
 
     struct bucket_range range = {first, 1};

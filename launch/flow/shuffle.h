@@ -17,6 +17,7 @@ struct shuffle {
     size_t handed_out;
     size_t outstanding;
     uint64_t runs;
+    uint64_t reducers;
     struct run_set *sets;
 };
 

@@ -14,13 +14,13 @@
 #define TINY_INPUT_BYTES (256 * KIB)
 
 /* Sorting costs the same from 1 to 2 MB, 40% more at 4 MB, and three times as much at 32 MB. */
-#define BUCKET_BYTES (2 * MIB)
+#define BUCKET_BYTES (5 * MIB / 2)
 #define MOST_SORT_BYTES (96 * MIB)
 
 /* Blocks number runs times buckets, and each costs a read. */
 #define MOST_CUTS 2047
 #define LEAST_BLOCK_BYTES (8 * KIB)
-#define WANTED_RUNS 64
+#define WANTED_RUNS 24
 #define MOST_RUN_BYTES (256 * MIB)
 
 #define MOST_SPLITS 4096

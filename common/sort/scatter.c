@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/base/cpu.h"
+#include "common/base/crc.h"
 #include "common/base/memory.h"
 
 /* For the rest of the batch that fills the pool, and for records longer than the pool. */
@@ -23,6 +24,7 @@ struct scatter {
     uint32_t bucket_count;
     uint32_t page_bytes;
     struct cursor *cursors;
+    uint32_t *crcs;     /* of each bucket's full pages, taken while they are still in the cache */
     struct page *pages; /* in the order in which they were begun */
     size_t page_count;
     uint8_t *pool;
@@ -43,6 +45,7 @@ struct scatter *scatter_new(uint32_t bucket_count, size_t pool_bytes)
     const size_t page_bytes = clamp_u64(pool_bytes / 4 / bucket_count, 256, 64 * KIB);
     scatter->page_bytes = (uint32_t)(page_bytes / 64 * 64);
     scatter->cursors = memory_new(bucket_count, sizeof *scatter->cursors);
+    scatter->crcs = memory_new(bucket_count, sizeof *scatter->crcs);
     scatter->taken = memory_new(bucket_count, sizeof *scatter->taken);
     scatter->pool = memory_map(pool_bytes);
     scatter->pool_bytes = pool_bytes;
@@ -52,6 +55,11 @@ struct scatter *scatter_new(uint32_t bucket_count, size_t pool_bytes)
 
 static void begin_page(struct scatter *scatter, uint32_t bucket)
 {
+    const uint8_t *end = scatter->cursors[bucket].at;
+    if (end)
+        scatter->crcs[bucket] =
+            crc_extend(scatter->crcs[bucket], end - scatter->page_bytes, scatter->page_bytes);
+
     const size_t stride = scatter->page_bytes + SLACK_BYTES;
     if (scatter->unused_bytes < stride) {
         scatter->unused = memory_map(OVERFLOW_SLAB_BYTES);
@@ -153,6 +161,8 @@ const struct scattered *scatter_take(struct scatter *scatter)
         const size_t place = (size_t)(bucket->pages - scatter->vectors) + bucket->page_count++;
         scatter->vectors[place] = (struct iovec){page.data, size};
         bucket->bytes += size;
+        if (is_last)
+            bucket->crc = crc_extend(scatter->crcs[page.bucket], page.data, size);
     }
     return taken;
 }
@@ -162,6 +172,7 @@ void scatter_clear(struct scatter *scatter)
     while (scatter->slab_count > 0)
         memory_unmap(scatter->slabs[--scatter->slab_count], OVERFLOW_SLAB_BYTES);
     memset(scatter->cursors, 0, scatter->bucket_count * sizeof *scatter->cursors);
+    memset(scatter->crcs, 0, scatter->bucket_count * sizeof *scatter->crcs);
     scatter->page_count = 0;
     scatter->unused = scatter->pool;
     scatter->unused_bytes = scatter->pool_bytes;
@@ -174,6 +185,7 @@ void scatter_free(struct scatter *scatter)
     scatter_clear(scatter);
     memory_unmap(scatter->pool, scatter->pool_bytes);
     free(scatter->cursors);
+    free(scatter->crcs);
     free(scatter->pages);
     free(scatter->slabs);
     free(scatter->vectors);

@@ -21,6 +21,7 @@ struct scattered {
     size_t page_count;
     uint64_t bytes;
     uint32_t records;
+    uint32_t crc;
 };
 
 struct scatter *scatter_new(uint32_t bucket_count, size_t pool_bytes);

@@ -47,7 +47,10 @@ size_t encoder_memory(const struct encoder *encoder, size_t record_bytes, size_t
 /* Whether this is the string that all comment records share, which sorts below every other. */
 bool encoder_is_comment(const struct encoder *encoder, struct bytes string);
 
-/* Appends the keys as they stand in the record (CSV: unquoted), with the joiner between them. */
+/*
+ * Appends the keys as they stand in the record, with the joiner between them. CSV cells lose their
+ * quotes, except that cells joined by tabs make a row of TSV, which is quoted where it must be.
+ */
 void encoder_key_text(struct encoder *encoder, struct bytes record, uint8_t joiner,
                       struct buffer *out);
 

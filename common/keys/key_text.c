@@ -2,6 +2,29 @@
 
 #include "common/keys/steps.h"
 
+static bool needs_quotes_in_tsv(struct bytes value)
+{
+    for (size_t i = 0; i < value.size; i++)
+        if (value.data[i] == '\t' || value.data[i] == '\n' || value.data[i] == '\r')
+            return true;
+    return cell_is_quoted(value);
+}
+
+static void append_value(struct bytes value, bool as_tsv, struct buffer *out)
+{
+    if (!as_tsv || !needs_quotes_in_tsv(value)) {
+        buffer_append(out, value.data, value.size);
+        return;
+    }
+    buffer_append(out, "\"", 1);
+    for (size_t i = 0; i < value.size; i++) {
+        if (value.data[i] == '"')
+            buffer_append(out, "\"", 1);
+        buffer_append(out, &value.data[i], 1);
+    }
+    buffer_append(out, "\"", 1);
+}
+
 static void append_cells(struct workbench *bench, const struct step *step, struct bytes text,
                          uint8_t joiner, struct buffer *out)
 {
@@ -9,7 +32,7 @@ static void append_cells(struct workbench *bench, const struct step *step, struc
     struct bytes cell;
     for (uint32_t field = step->key.start_field; cell_next(&cells, &cell); field++) {
         const struct bytes value = step_trim_cell(step, cell_value(cell, &bench->unquoted), field);
-        buffer_append(out, value.data, value.size);
+        append_value(value, joiner == '\t', out);
         if (!cells.done)
             buffer_append(out, &joiner, 1);
     }
@@ -32,7 +55,7 @@ void key_text_append(struct workbench *bench, struct bytes record, uint8_t joine
         if (step->many_cells)
             append_cells(bench, step, key, joiner, out);
         else
-            buffer_append(out, key.data, key.size);
+            append_value(key, recipe->layout.kind == LAYOUT_CSV && joiner == '\t', out);
     }
 }
 

@@ -99,6 +99,14 @@ static bool open_file(struct destination *destination, const struct job *job, st
            create(destination->temporary, exists ? &existing : NULL, name, err);
 }
 
+static size_t count_missing_parents(const char *path, struct arena *arena)
+{
+    size_t count = 0;
+    for (path = path_directory(arena, path); access(path, F_OK) != 0 && errno == ENOENT; count++)
+        path = path_directory(arena, path);
+    return count;
+}
+
 static bool open_directory(struct destination *destination, const struct job *job,
                            struct scratch *owner, struct arena *arena, struct error *err)
 {
@@ -125,6 +133,7 @@ static bool open_directory(struct destination *destination, const struct job *jo
     if (job->own_disks && destination->in_place)
         return true;
 
+    destination->new_parents = count_missing_parents(destination->path, arena);
     if (!scratch_note_output(owner, destination->temporary, err) ||
         !file_make_parents(destination->path, err))
         return false;
@@ -188,8 +197,22 @@ struct target destination_target(const struct destination *destination, size_t p
                            .write_back = destination->sync};
 }
 
+static void remove_new_parents(const struct destination *destination)
+{
+    struct arena arena = {0};
+    const char *path = destination->temporary;
+    file_remove_tree(path);
+    for (size_t i = 0; i < destination->new_parents; i++) {
+        path = path_directory(&arena, path);
+        rmdir(path); /* fails, as it should, if anything else has been put there */
+    }
+    arena_free(&arena);
+}
+
 void destination_close(const struct destination *destination, bool succeeded)
 {
+    if (!succeeded && destination->new_parents > 0)
+        remove_new_parents(destination);
     if (destination->kind != DESTINATION_REDIRECTED)
         return;
     if (succeeded)

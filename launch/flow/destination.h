@@ -21,6 +21,7 @@ struct destination {
     const char *name;      /* for messages */
     const char *path;      /* the final one, past any symbolic links */
     const char *temporary; /* what is written to, unless it is a stream */
+    size_t new_parents;    /* directories above the output that were made for it */
     int stream_fd;
     uint64_t base_offset;
     bool sync;
@@ -46,7 +47,7 @@ bool destination_has_room(const struct destination *destination, uint64_t bytes,
 struct target destination_target(const struct destination *destination, size_t part,
                                  uint64_t offset, uint64_t size);
 
-/* Leaves redirected output as a plain write would have: after it, or else as it was found. */
+/* Leaves redirected output as a plain write would have. After a failure, leaves all as it was. */
 void destination_close(const struct destination *destination, bool succeeded);
 
 /* Puts the user's name for the output in place of the temporary one. */

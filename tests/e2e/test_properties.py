@@ -94,7 +94,7 @@ def test_sort_matches_gnu_sort(tp, rng):
     # If no key is in two parts, dropping repeats part by part drops them all.
     if len(outputs) <= 5:
         assert b"".join(gnu_sort(*options, "-u", input=output) for output in outputs) \
-            == gnu_sort(*options, "-u", input=lines(records))
+            == gnu_sort(*options, "-u", input=b"".join(outputs))
 
 
 def test_parts_are_reproduced_by_their_own_partition_file(tp, rng):

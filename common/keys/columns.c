@@ -42,28 +42,46 @@ static struct row_shape shape_of(struct bytes row, uint8_t separator)
     return shape;
 }
 
-/* Gives the first two fields of that name, with 0 for one that is not there. */
-static void search(struct bytes row, uint8_t separator, const char *name, uint32_t fields[2])
+static bool equal_but_for_case_and_blanks(struct bytes value, struct bytes name)
+{
+    const uint8_t *const start = skip_blanks(value.data, value.data + value.size);
+    const uint8_t *const end = value.data + value.size;
+    return (size_t)(end - start) >= name.size &&
+           strncasecmp((const char *)start, (const char *)name.data, name.size) == 0 &&
+           skip_blanks(start + name.size, end) == end;
+}
+
+/* Gives the first two fields that match, with 0 for one that is not there. */
+static void search_by(bool (*matches)(struct bytes value, struct bytes name), struct bytes row,
+                      uint8_t separator, const char *name, uint32_t fields[2])
 {
     fields[0] = fields[1] = 0;
     struct buffer room = {0};
     struct cell_reader reader = read_row(row, separator);
     struct bytes cell;
     for (uint32_t field = 1; fields[1] == 0 && cell_next(&reader, &cell); field++)
-        if (bytes_equal(cell_value(cell, &room), bytes_of(name)))
+        if (matches(cell_value(cell, &room), bytes_of(name)))
             fields[fields[0] != 0] = field;
     buffer_free(&room);
 }
 
-/* The separator that would reveal the column or, for a header of one cell, would split it. */
+static void search(struct bytes row, uint8_t separator, const char *name, uint32_t fields[2])
+{
+    search_by(bytes_equal, row, separator, name, fields);
+    if (fields[0] == 0)
+        search_by(equal_but_for_case_and_blanks, row, separator, name, fields);
+}
+
+/* The separator that would reveal the column, if named, or would split a header of one cell. */
 static const struct separator *better_separator(struct bytes row, uint8_t current, const char *name)
 {
     const struct separator *best = NULL;
     size_t most_cells = shape_of(row, current).cells > 1 ? SIZE_MAX : 1;
     for (size_t i = 0; i < COUNT_OF(usual_separators); i++) {
         const struct separator *other = &usual_separators[i];
-        uint32_t fields[2];
-        search(row, other->byte, name, fields);
+        uint32_t fields[2] = {0};
+        if (name)
+            search(row, other->byte, name, fields);
         if (fields[0] != 0)
             return other;
         const size_t cells = shape_of(row, other->byte).cells;
@@ -120,16 +138,27 @@ bool columns_find(const struct layout *layout, struct bytes header_row, const ch
     return true;
 }
 
+bool columns_check_field(const struct layout *layout, struct bytes header_row, uint32_t field,
+                         struct error *err)
+{
+    const struct separator *other =
+        field > 1 ? better_separator(header_row, layout->separator, NULL) : NULL;
+    return !other ||
+           error_set(err,
+                     "there is no column %u: the header seems to use another separator; pass %s",
+                     field, other->option);
+}
+
 bool columns_resolve(struct ordering *ordering, const struct layout *layout,
                      struct bytes header_row, struct error *err)
 {
     for (size_t i = 0; i < ordering->key_count; i++) {
         struct key *key = &ordering->keys[i];
-        if (!key->column)
-            continue;
-        if (!columns_find(layout, header_row, key->column, &key->start_field, err))
+        if (key->column ? !columns_find(layout, header_row, key->column, &key->start_field, err)
+                        : !columns_check_field(layout, header_row, key->start_field, err))
             return false;
-        key->end_field = key->start_field;
+        if (key->column)
+            key->end_field = key->start_field;
     }
     return true;
 }

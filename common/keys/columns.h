@@ -13,11 +13,16 @@
 /* How many rows columns_check_header can use. */
 #define COLUMNS_CHECKED_ROWS 20
 
-/* Finds the one column of that name. Fields count from 1. */
+/* Finds the one column of that name, or else of it in another case or amid blanks. Counts from 1.
+ */
 bool columns_find(const struct layout *layout, struct bytes header_row, const char *name,
                   uint32_t *field, struct error *err);
 
-/* Sets the fields of every key that names a column. */
+/* Refuses a field that would be empty in every row because the separator is the wrong one. */
+bool columns_check_field(const struct layout *layout, struct bytes header_row, uint32_t field,
+                         struct error *err);
+
+/* Sets the fields of every key that names a column, and checks those of the others. */
 bool columns_resolve(struct ordering *ordering, const struct layout *layout,
                      struct bytes header_row, struct error *err);
 

@@ -32,7 +32,8 @@ static bool adopt(struct job *job, const struct header *header, struct error *er
     struct counting *counting = &job->counting;
     if (!columns_resolve(&job->ordering, &job->layout, names, err) ||
         (counting->sum_column &&
-         !columns_find(&job->layout, names, counting->sum_column, &counting->sum_field, err)))
+         !columns_find(&job->layout, names, counting->sum_column, &counting->sum_field, err)) ||
+        !columns_check_field(&job->layout, names, counting->sum_field, err))
         return error_set(err, "%s: row %u: %s", header->path, job->header_records, err->text);
     return true;
 }

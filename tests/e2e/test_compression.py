@@ -20,8 +20,9 @@ def noise(count):
 def test_joined_members_are_read_and_a_cut_file_is_an_error(tp, program, suffix):
     joined = b"".join(tool(program, "-c", input=text) for text in (b"c\n", b"", b"a\nb\n"))
     assert tp("sort", tp.write(f"in.{suffix}", joined)) == b"a\nb\nc\n"
+    cut = tp.write(f"cut.{suffix}", joined[:-6])
     for command in (["sort"], ["sort", "-m"], ["count"]):
-        assert f"cut.{suffix}" in tp.refuses(*command, "-o", "out", tp.write(f"cut.{suffix}", joined[:-6]))
+        assert f"cut.{suffix}" in tp.refuses(*command, "-o", "out", cut)
 
 
 @pytest.mark.parametrize("program, suffix", CODECS)
@@ -35,7 +36,7 @@ def test_damage_is_an_error(tp, program, suffix):
 @pytest.mark.parametrize("program, suffix", CODECS)
 def test_a_large_file_goes_in_and_out(tp, program, suffix):
     given = noise(20000) * 12
-    tp.write(f"in.{suffix}", tool(program, "-c", *["-l", 1] if suffix == "bgz" else ["-1"], input=given))
+    tp.write(f"in.{suffix}", tool(program, "-c", input=noise(20000)) * 12)
     tp("sort", f"in.{suffix}", "-o", f"out.{suffix}")
     assert tool(program, "-dc", input=tp.read(f"out.{suffix}")) == gnu_sort(input=given)
     assert b"the same records" in tp("validate", "--input", f"in.{suffix}", f"out.{suffix}")

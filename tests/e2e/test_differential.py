@@ -1,18 +1,19 @@
 """Draws random options and awkward inputs, and compares `terapipe sort` with `LC_ALL=C sort`.
 
 TERAPIPE names the program, TERAPIPE_ROUNDS says how many cases to draw, and TERAPIPE_SEED picks
-other ones. A failure names its seed and leaves its input files in pytest's temporary directory.
+other ones. Odd seeds run with tiny budgets. A failure names its seed and leaves its input files in
+pytest's temporary directory.
 """
 
 import os
 import random
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
-PROGRAM = os.environ.get("TERAPIPE", str(Path(__file__).parents[2] / "build" / "terapipe"))
+from harness import PROGRAM, TINY
+
 ROUNDS = int(os.environ.get("TERAPIPE_ROUNDS", "150"))
 FIRST_SEED = int(os.environ.get("TERAPIPE_SEED", "0"))
 ROUNDS_PER_TEST = 25
@@ -158,7 +159,7 @@ def draw_case(rng, directory):
 def test_random_options_and_inputs_match_gnu_sort(first, tmp_path):
     for seed in range(FIRST_SEED + first, FIRST_SEED + min(first + ROUNDS_PER_TEST, ROUNDS)):
         arguments = draw_case(random.Random(seed), tmp_path)
-        ours = run([PROGRAM, "sort", *arguments])
+        ours = run([PROGRAM, "sort", *(TINY if seed % 2 else []), *arguments])
         assert ours == run(["sort", *arguments]), f"seed {seed}: sort {arguments}"
 
 

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from harness import TINY, golden, parts
+from harness import SANITIZED, TINY, golden, parts
 
 SHA256 = {
     "generated 1k": "58bc059727593984c8b04682ac359c4db035a6225097e824afb660f275566e0c",
@@ -14,6 +14,9 @@ SHA256 = {
     "sorted 1m": "449008cfca6f163efc3399396483c500a674b2d663ecb5592ceb817c51c6f3bc",
     "generated 5m": "be3e0d577289d07896d77ca1e84ec4530368e73264b0508918d38902132a2ef7",
     "sorted 5m": "8bd0eb6c4f25b536faf71ff64f14b3923cb9e318967de4da4b43f680728d7b45",
+    "generated skewed": "6412ad20e9729e0cc711c3ab0cb1cdab195be80737df7f8d96279a54964d51f7",
+    "sorted skewed": "ce78e28dbae6be665b3e5ebb69b9706372e78ffaa75286b24f9c694460b77613",
+    "word counts": "faa7d37d110705a4e9a669f567bb05211d9dc0b244e81c51e9116b530d6a612b",
 }
 QUIETLY = ["--no-stats", "--no-sync"]
 
@@ -28,7 +31,9 @@ def remove_big_files(tmp_path):
 def sha256(directory):
     digest = hashlib.sha256()
     for path in sorted(directory.glob("part-*")):
-        digest.update(path.read_bytes())
+        with path.open("rb") as file:
+            while chunk := file.read(1 << 20):
+                digest.update(chunk)
     return digest.hexdigest()
 
 
@@ -45,11 +50,14 @@ def test_a_thousand_rows_from_end_to_end(tp, tmp_path, tuning):
     tp("teragen", *QUIETLY, *tuning, "-Dmapreduce.job.maps=3", "1000", "in")
     tp("terasort", *QUIETLY, *tuning, "-D", "mapreduce.job.reduces=4", "in", "out")
     tp("teravalidate", *QUIETLY, *tuning, "out", "report")
-    assert (rows(tmp_path / "in"), sha256(tmp_path / "in")) == ([334, 333, 333], SHA256["generated 1k"])
-    assert (rows(tmp_path / "out"), sha256(tmp_path / "out")) == ([250] * 4, SHA256["sorted 1k"])
+    assert rows(tmp_path / "in") == [334, 333, 333]
+    assert sha256(tmp_path / "in") == SHA256["generated 1k"]
+    assert rows(tmp_path / "out") == [250] * 4
+    assert sha256(tmp_path / "out") == SHA256["sorted 1k"]
     assert tp.read("out/_partition.lst").hex() \
         == "0a3acb3eea862445891958" "0a79b851de662f73feacfe" "0ac035dfde543669363967"
-    assert files(tmp_path / "report") == {"_SUCCESS": b"", "part-r-00000": b"checksum\t1f9ffe645ec\n"}
+    assert files(tmp_path / "report") \
+        == {"_SUCCESS": b"", "part-r-00000": b"checksum\t1f9ffe645ec\n"}
 
 
 def test_the_directories_are_hadoops_file_for_file(tp, tmp_path):
@@ -69,11 +77,14 @@ def test_the_directories_are_hadoops_file_for_file(tp, tmp_path):
      [501736, 510323, 501848, 502895, 499158, 495228, 494499, 496448, 502608, 495257]),
 ])
 def test_terasort_cuts_where_hadoop_does(tp, tmp_path, size, settings, expected):
+    if size == "5m" and SANITIZED:
+        pytest.skip("slow under the sanitizers, and takes the same paths as a million rows")
     tp("teragen", *QUIETLY, "-Dmapreduce.job.maps=1", size, "in")
     assert sha256(tmp_path / "in") == SHA256[f"generated {size}"]
     tp("terasort", *QUIETLY, f"-Dmapreduce.job.reduces={len(expected)}",
        *[f"-Dmapreduce.{setting}" for setting in settings], "in", "out")
-    assert (rows(tmp_path / "out"), sha256(tmp_path / "out")) == (expected, SHA256[f"sorted {size}"])
+    assert rows(tmp_path / "out") == expected
+    assert sha256(tmp_path / "out") == SHA256[f"sorted {size}"]
 
 
 @pytest.mark.parametrize("count", [0, 1, 3])
@@ -121,14 +132,16 @@ def test_gensort_layouts_have_gensorts_checksums(tp, options, checksum):
 def test_skewed_ascii_records_sort_and_validate_as_with_valsort(tp, tmp_path):
     tp("teragen", *QUIETLY, "--layout=ascii", "--skew", "1m", "in")
     tp("sort", "--format=tera", "--no-sync", "--parts=3", "--output-dir=out", "in")
-    assert sha256(tmp_path / "in") == "6412ad20e9729e0cc711c3ab0cb1cdab195be80737df7f8d96279a54964d51f7"
-    assert sha256(tmp_path / "out") == "ce78e28dbae6be665b3e5ebb69b9706372e78ffaa75286b24f9c694460b77613"
+    assert sha256(tmp_path / "in") == SHA256["generated skewed"]
+    assert sha256(tmp_path / "out") == SHA256["sorted skewed"]
     assert tp("validate", "--format=tera", "--input=in", "out") == (
         b"records: 1000000\nchecksum: 7a135fbce6df2\nduplicate keys: 35\norder: sorted\n"
         b"input: the same records\n")
 
 
-@pytest.mark.parametrize("name", ["text-default", "text-none", "text-block", "bytes-default", "bytes-none"])
+@pytest.mark.parametrize("name", [
+    "text-default", "text-none", "text-block", "bytes-default", "bytes-none",
+])
 def test_wordcount_follows_hadoops_partition_files(tp, name):
     cuts = golden(f"wordcount/partition-files/{name}.seq")
     tp("wordcount", *QUIETLY, "-Dmapreduce.job.reduces=4",
@@ -140,12 +153,13 @@ def test_wordcount_is_in_total_order_by_itself(tp, tmp_path):
     shutil.copy(golden("wordcount/words.txt"), tmp_path)
     tp("wordcount", *QUIETLY, "-Dmapreduce.job.reduces=3", "*.txt", "out")
     assert [part.count(b"\n") for part in tp.parts("out")] == [217] * 3
-    assert sha256(tmp_path / "out") == "faa7d37d110705a4e9a669f567bb05211d9dc0b244e81c51e9116b530d6a612b"
+    assert sha256(tmp_path / "out") == SHA256["word counts"]
 
 
 def test_odd_words_are_hadoops_except_that_invalid_utf8_is_kept(tp):
     def valid(counts):
-        return [line for line in counts.decode(errors="replace").split("\n") if "\ufffd" not in line]
+        text = counts.decode(errors="replace")
+        return [line for line in text.split("\n") if "\ufffd" not in line]
 
     ours = tp("count", "--by=words", golden("wordcount/edge.txt"))
     assert valid(ours) == valid(golden("wordcount/edge.counts").read_bytes())

@@ -28,7 +28,8 @@ def test_parts_are_balanced_on_any_input(tp, order):
 
 
 def test_a_small_count_balances_too(tp):
-    tp("count", "--by=chars", "--parts=3", "--output-dir=out", input=string.ascii_lowercase.encode())
+    tp("count", "--by=chars", "--parts=3", "--output-dir=out",
+       input=string.ascii_lowercase.encode())
     assert [part.replace(b"\t1\n", b"") for part in tp.parts("out")] \
         == [b"abcdefgh", b"ijklmnopq", b"rstuvwxyz"]
     assert cut_points(tp, "out/_partition.lst") == ["i", "r"]
@@ -57,7 +58,8 @@ def test_a_seed_makes_the_random_sampler_repeatable(tp):
 @pytest.mark.parametrize("key_class", ["text", "bytes"])
 def test_two_data_sets_are_sharded_alike(tp, order, key_class):
     options = order.split()
-    tp("sample", *options, "--parts=4", "--key-class", key_class, "-o", "cuts", input=lines(NUMBERS))
+    tp("sample", *options, "--parts=4", "--key-class", key_class, "-o", "cuts",
+       input=lines(NUMBERS))
     for name, records in [("all", NUMBERS), ("some", NUMBERS[:900])]:
         tp("sort", *options, "--partition-file=cuts", "--output-dir", name, input=lines(records))
         assert b"".join(tp.parts(name)) == gnu_sort(*options, input=lines(records))

@@ -38,7 +38,7 @@ def draw_tuning(rng):
 
 
 def draw_records(rng):
-    """Shared prefixes, hot keys, a few long lines and existing order all have paths of their own."""
+    """Shared prefixes, hot keys, long lines and existing order all have paths of their own."""
     alphabet = rng.choice([b"ab", b"ab 019", b"aA \t-1.\0\xff", bytes(range(11, 256))])
     prefix = rng.choice([b"", b"", b"http://example.org/", b"p" * 100])
 
@@ -73,10 +73,12 @@ def run_somehow(tp, rng, words, contents, may_cut=True):
     options = {"pipe": [], "file": ["-o", "out"],
                "parts": ["--output-dir=out", f"--parts={rng.choice([1, 2, 5, 40])}"]}[route]
     if route == "parts" and rng.random() < 0.4:
-        options.append("--sampler=" + rng.choice(["tera", "split:50", "random:0.1,99", "interval:.3"]))
-    printed = tp(*words, *draw_tuning(rng), *options, *["--compress=gz"] * packed, "--no-sync", *names,
-                 input=contents[piped] if piped < len(contents) else None)
-    outputs = [printed] if route == "pipe" else [tp.read("out")] if route == "file" else tp.parts("out")
+        options += ["--sampler", rng.choice(["tera", "split:50", "random:0.1,99", "interval:.3"])]
+    options += draw_tuning(rng) + ["--compress=gz"] * packed
+    outputs = [tp(*words, *options, "--no-sync", *names,
+                  input=contents[piped] if piped < len(contents) else None)]
+    if route != "pipe":
+        outputs = [tp.read("out")] if route == "file" else tp.parts("out")
     return [gzip.decompress(output) for output in outputs] if packed else outputs
 
 
@@ -146,7 +148,8 @@ def test_fixed_records_match_a_plain_sort(tp, rng):
     size = rng.choice([1, 2, 8, 13, 100, 3000])
     key_size = rng.randint(1, min(size, 20))
     alphabet = rng.choice([b"\0\xff", b"\n\0a", bytes(range(256))])
-    records = [bytes(rng.choices(alphabet, k=size)) for _ in range(rng.randrange(60000 // (size + 20)))]
+    count = rng.randrange(60000 // (size + 20))
+    records = [bytes(rng.choices(alphabet, k=size)) for _ in range(count)]
     options = [option for option in ("-r", "-s", "-u") if rng.random() < 0.3]
     reach = key_size if {"-s", "-u"} & set(options) else size
     expected = sorted(records, key=lambda record: record[:reach], reverse="-r" in options)
@@ -208,7 +211,7 @@ def test_uniq_matches_sort_and_uniq(tp, rng):
 
 
 def draw_table(rng):
-    """Returns the options, the header and, for each row, its text cell, its number and its bytes."""
+    """Returns the options, the header and, for each row, its text, its number and its bytes."""
     separator = rng.choice(",;\t")
     style = {"delimiter": separator, "quoting": rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])}
     ending = rng.choice([b"\n", b"\r\n"])
@@ -230,7 +233,8 @@ def draw_table(rng):
 def test_tables_match_a_plain_sort(tp, rng):
     options, header, rows = draw_table(rng)
     contents = [header + b"".join(row[2] for row in piece) for piece in draw_pieces(rng, rows)]
-    outputs = run_somehow(tp, rng, ["sort", *options, "--column=text", "--column=number:nr"], contents)
+    words = ["sort", *options, "--column=text", "--column=number:nr"]
+    outputs = run_somehow(tp, rng, words, contents)
     rows.sort(key=lambda row: (row[0], row[1] is None, -(row[1] or 0)))
     assert all(output.startswith(header) for output in outputs)
     assert b"".join(output[len(header):] for output in outputs) == b"".join(row[2] for row in rows)

@@ -11,12 +11,15 @@ BOM = b"\xef\xbb\xbf"
     ("--column id", b'id,t\r\n3,c\r\n1,"x\r\n""y"""\r\n2,"b,b"\r\n',
      b'id,t\r\n1,"x\r\n""y"""\r\n2,"b,b"\r\n3,c\r\n'),
     ("--column a", BOM + b'"a",b\r\nz,1\r\ny,2', BOM + b'"a",b\r\ny,2\r\nz,1\r\n'),
-    ("--column n:n", b"k,n\na,1\nb,\nc,-5\nd,1.0\ne,1E-1\n", b"k,n\nb,\nc,-5\ne,1E-1\na,1\nd,1.0\n"),
+    ("--column n:n", b"k,n\na,1\nb,\nc,-5\nd,1.0\ne,1E-1\n",
+     b"k,n\nb,\nc,-5\ne,1E-1\na,1\nd,1.0\n"),
     ("-t ; --column city --column price:nr", b"city;price\nb;2\na;9\nb;10\n",
      b"city;price\na;9\nb;10\nb;2\n"),
     ("--no-header -k2,2", BOM + b"x,b\ny,a\n", BOM + b"y,a\nx,b\n"),
     ("--header=2 --column a", b"Title\na,b\n2,x\n1,y\n", b"Title\na,b\n1,y\n2,x\n"),
     ("-u --column a", b'a,b\n"k",2\nk,1\n', b'a,b\n"k",2\n'),
+    ("--column city", b"ID, City \n1,z\n2,y\n", b"ID, City \n2,y\n1,z\n"),
+    ("--column a", b"A,a\n1,z\n2,y\n", b"A,a\n2,y\n1,z\n"),
     ("--column a", b"a,b\n", b"a,b\n"),
     ("--column a", b"", b""),
 ])
@@ -37,7 +40,8 @@ def test_the_header_comes_once_from_several_inputs_and_in_every_part(tp):
     tp.write("in/3", b'"a","b"\n3,x\n2,x\n')
     tp("sort", "--format=csv", "--parts=2", "--output-dir=out", "in")
     assert tp.parts("out") == [BOM + b"a,b\n1,x\n2,x\n", BOM + b"a,b\n3,x\n4,x\n"]
-    assert tp("sort", "--format=csv", "--column=a:n", "-m", "out") == BOM + b"a,b\n1,x\n2,x\n3,x\n4,x\n"
+    assert tp("sort", "--format=csv", "--column=a:n", "-m", "out") \
+        == BOM + b"a,b\n1,x\n2,x\n3,x\n4,x\n"
 
 
 @pytest.mark.parametrize("given, told", [
@@ -55,6 +59,11 @@ def test_the_header_comes_once_from_several_inputs_and_in_every_part(tp):
 def test_a_doubtful_table_is_refused_by_file_row_and_cause(tp, command, given, told):
     message = tp.refuses(*command.split(), "--format=csv", *TINY, tp.write("sales.csv", given))
     assert all(words in message for words in ["sales.csv", *told]), message
+
+
+@pytest.mark.parametrize("command", ["sort -k2,2n", "count -k1,1 --sum=2"])
+def test_the_wrong_separator_is_noticed_for_numbered_columns_too(tp, command):
+    assert "-t ';'" in tp.refuses(*command.split(), "--format=csv", input=b"a;b\nx;2\ny;1\n")
 
 
 def test_inputs_whose_headers_differ_are_refused(tp):

@@ -200,16 +200,41 @@ struct bytes encoder_field(struct encoder *encoder, struct bytes record, uint32_
     return splitting == SPLIT_CELLS ? cell_value(found, &encoder->bench.unquoted) : found;
 }
 
+/* A comment has no keys. Its text is the prefix, and then more joiners than any keys can have. */
+static void append_comment_text(const struct recipe *recipe, uint8_t joiner, struct buffer *out)
+{
+    buffer_append(out, recipe->comment_prefix.data, recipe->comment_prefix.size);
+    for (size_t i = 0; i < recipe->step_count; i++)
+        buffer_append(out, &joiner, 1);
+}
+
+static bool is_comment_text(const struct recipe *recipe, struct bytes text, uint8_t joiner)
+{
+    struct buffer expected = {0};
+    append_comment_text(recipe, joiner, &expected);
+    const bool same = bytes_equal(text, buffer_bytes(&expected));
+    buffer_free(&expected);
+    return same;
+}
+
 void encoder_key_text(struct encoder *encoder, struct bytes record, uint8_t joiner,
                       struct buffer *out)
 {
-    key_text_append(&encoder->bench, record, joiner, out);
+    const struct bytes prefix = encoder->bench.recipe.comment_prefix;
+    if (prefix.size > 0 && bytes_equal(bytes_prefix(record, prefix.size), prefix))
+        append_comment_text(&encoder->bench.recipe, joiner, out);
+    else
+        key_text_append(&encoder->bench, record, joiner, out);
 }
 
 void encoder_encode_key_text(struct encoder *encoder, struct bytes text, uint8_t joiner,
                              struct buffer *out)
 {
-    if (encoder->bench.recipe.comment_prefix.size > 0)
-        buffer_append(out, &(uint8_t){STRING_DATA}, 1);
+    if (encoder->bench.recipe.comment_prefix.size > 0) {
+        const bool is_comment = is_comment_text(&encoder->bench.recipe, text, joiner);
+        buffer_append(out, &(uint8_t){is_comment ? STRING_COMMENT : STRING_DATA}, 1);
+        if (is_comment)
+            return;
+    }
     key_text_encode(&encoder->bench, text, joiner, out);
 }

@@ -55,8 +55,28 @@ static bool count_cuts_wanted(struct work *work, size_t *count, struct error *er
     return true;
 }
 
+/*
+ * The last resort adds nothing to the keys of an empty line. A cut at those keys would give such
+ * lines a bucket of their own, apart from other records with the same keys.
+ */
+static bool find_barred_cut(struct work *work, struct bytes *barred, struct error *err)
+{
+    const struct job *job = work->job;
+    *barred = (struct bytes){0};
+    if (cut_reach(work) != REACH_KEYS || job->layout.kind != LAYOUT_LINES || job->ordering.stable ||
+        job_has_plain_keys(job))
+        return true;
+    if (!work_encode_one(work_encoder(work), (struct bytes){0}, REACH_LAST_RESORT, barred, err))
+        return false;
+    *barred = arena_copy(&work->arena, *barred);
+    return true;
+}
+
 static bool fill_sample(struct work *work, struct sample *sample, size_t windows, struct error *err)
 {
+    struct bytes barred;
+    if (!find_barred_cut(work, &barred, err))
+        return false;
     struct draw draw = draw_begin(work);
     for (size_t i = 0; i < windows && !draw_is_spent(&draw); i++) {
         struct batch records;
@@ -64,7 +84,8 @@ static bool fill_sample(struct work *work, struct sample *sample, size_t windows
         if (!draw_next(&draw, WINDOW_RECORDS, cut_reach(work), &records, &strings, err))
             return false;
         for (size_t k = 0; k < strings.count; k++)
-            sample_add(sample, batch_at(&strings, k));
+            if (barred.size == 0 || !bytes_equal(batch_at(&strings, k), barred))
+                sample_add(sample, batch_at(&strings, k));
     }
     return true;
 }

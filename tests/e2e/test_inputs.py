@@ -2,10 +2,11 @@
 
 import os
 import random
+import time
 
 import pytest
 
-from harness import PROGRAM, TINY, gnu_sort, lines
+from harness import PATIENCE_S, PROGRAM, TINY, gnu_sort, lines, tool
 
 NUMBERS = lines(b"%d" % value for value in random.Random(1).choices(range(10**6), k=5000))
 SORTED = lines(sorted(NUMBERS.split()))
@@ -147,3 +148,14 @@ def test_a_link_that_leads_back_to_its_directory_is_refused(tp):
     (tp.directory / "in").mkdir()
     (tp.directory / "in/loop").symlink_to(".")
     assert "in/loop" in tp.refuses("sort", "in")
+
+
+def test_each_stage_is_a_process_with_its_own_name(tp):
+    expected = sorted([PROGRAM.name, "tp-splitter", "tp-sampler", "tp-broker", "tp-validator",
+                       *["tp-mapper"] * 3, *["tp-reducer"] * 2])
+    job = tp.start("sort", "--mappers=3", "--reducers=2")
+    deadline = time.monotonic() + PATIENCE_S
+    while sorted(tool("ps", "-o", "comm=", "-s", job.pid).decode().split()) != expected:
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    assert tp.finish(job, NUMBERS).stdout == SORTED

@@ -36,6 +36,21 @@ def test_a_small_count_balances_too(tp):
     assert tp.read("out/_SUCCESS") == b""
 
 
+@pytest.mark.parametrize("order", ["-n", "-k2", "-k2,2r", "-k2,2V", "-d", "-M", "-g"])
+def test_empty_lines_stay_with_the_records_whose_keys_they_share(tp, order):
+    tp("sort", order, *TINY, "--parts=3", "--output-dir=out", input=b"\n!\n" * 9000)
+    assert tp.parts("out") == [b"", b"", b"\n" * 9000 + b"!\n" * 9000]
+
+
+@pytest.mark.parametrize("sampler", ["", "--sampler=tera"])
+def test_a_cut_may_fall_among_comments(tp, sampler):
+    tp.write("in", b"#z 9\n" * 4 + b"a 2\nb 1\n")
+    words = ["sort", "--comments=#", "-k2,2n", "in"]
+    tp(*words, *sampler.split(), "--parts=3", "--output-dir=a")
+    tp(*words, "--partition-file=a/_partition.lst", "--output-dir=b")
+    assert tp.parts("a") == tp.parts("b") == [b"", b"#z 9\n" * 4, b"b 1\na 2\n"]
+
+
 @pytest.mark.parametrize("sampler, expected", [
     ("interval:0.1,10", ["delimo", "kabe", "siumyo"]),
     ("split:400,10", ["dajode", "inca", "rasicaze"]),

@@ -101,8 +101,8 @@ def test_sort_matches_gnu_sort(tp, rng):
 
 def test_parts_are_reproduced_by_their_own_partition_file(tp, rng):
     tp.write("in", lines(draw_records(rng)))
-    words = [*rng.choice([["sort"], ["sort", "-u"], ["count"]]), *rng.choice(ORDERS).split(),
-             "--no-sync", "in"]
+    command = rng.choice(["sort", "sort", "sort -u", "sort --comments=a", "count"])
+    words = [*command.split(), *rng.choice(ORDERS).split(), "--no-sync", "in"]
     tp(*words, *draw_tuning(rng), "--output-dir=a", "--parts", rng.choice([2, 7, 30]))
     tp(*words, *draw_tuning(rng), "--output-dir=b", "--partition-file=a/_partition.lst")
     assert tp.parts("a") == tp.parts("b")

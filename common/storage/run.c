@@ -53,12 +53,10 @@ void run_compose(struct run_image *image, const struct scattered *buckets, uint3
                               .stored_size = (uint32_t)bucket->bytes,
                               .size = (uint32_t)bucket->bytes,
                               .records = bucket->records,
+                              .crc = bucket->crc,
                               .bucket = number};
-        for (size_t i = 0; i < bucket->page_count; i++) {
-            block.crc = crc_extend(block.crc, bucket->pages[i].iov_base, bucket->pages[i].iov_len);
-            if (!compress)
-                APPEND(image->vectors, image->vector_count, bucket->pages[i]);
-        }
+        for (size_t i = 0; !compress && i < bucket->page_count; i++)
+            APPEND(image->vectors, image->vector_count, bucket->pages[i]);
         if (compress && block.size > 0)
             block.stored_size = compress_block(image, bucket);
         block.entry_crc = entry_crc(&block);

@@ -131,9 +131,8 @@ bool observer_finish(struct observer *observer, const struct summary *summary, s
     history_close(&observer->history);
     const struct ended_job job = {observer->request, &observer->history, summary};
 
-    /* A table of zeros would only bury the error of a job that never got going. */
-    const bool never_ran = job.history->error && job.history->tasks_done == 0;
-    if (observer->request->watching.stats && !never_ran) {
+    /* A table would only bury the error. */
+    if (observer->request->watching.stats && !job.history->error) {
         stats_write(&job, &observer->text);
         print_text(observer);
     }

@@ -56,7 +56,11 @@ static void put_counters(const struct ended_job *job, struct buffer *out)
         buffer_printf(out, "%-12s %s in %" PRIu64 " file%s, %" PRIu64 " split%s\n", "input",
                       text_size(summary->input_bytes).text, summary->input_files,
                       plural(summary->input_files), summary->splits, plural(summary->splits));
-    if (sampling->splits > 0 || sampling->keys > 0)
+    /* Only Hadoop's samplers go by splits; the default one draws from everywhere. */
+    if (sampling->splits == 0 && sampling->keys > 0)
+        buffer_printf(out, "%-12s %" PRIu64 " key%s\n", "sampled", sampling->keys,
+                      plural(sampling->keys));
+    if (sampling->splits > 0)
         buffer_printf(out, "%-12s %" PRIu64 " key%s from %" PRIu64 " of %" PRIu64 " split%s\n",
                       "sampled", sampling->keys, plural(sampling->keys), sampling->splits_sampled,
                       sampling->splits, plural(sampling->splits));

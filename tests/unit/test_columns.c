@@ -18,7 +18,7 @@ END_TEST
 START_TEST(a_name_that_picks_no_one_column_is_explained)
 {
     static const char *const cases[][2] = {
-        {"id,\"Price\"\r", "the columns are 'id', 'Price'"},
+        {"id,\"Cost\"\r", "the columns are 'id', 'Cost'"},
         {"price,id,price", "columns 1 and 3 are both named 'price'"},
         {"id;price", "pass -t ';'"},
         {"\"id\";\"cost\"", "pass -t ';'"},

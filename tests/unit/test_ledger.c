@@ -146,6 +146,31 @@ START_TEST(slowness_is_judged_by_weight_and_the_pace_of_the_role)
 }
 END_TEST
 
+static bool draws_a_twin(struct ledger *ledger, uint32_t task, uint64_t now)
+{
+    struct assignment twin;
+    ledger_heard(ledger, 0, now);
+    ledger_heard(ledger, 1, now);
+    ledger_tick(ledger, now);
+    return ledger_assign(ledger, now, &twin) && twin.task == task;
+}
+
+START_TEST(a_task_of_no_weight_is_never_slow_and_leaves_the_presumed_pace_alone)
+{
+    struct ledger *ledger = ledger_with(2, 0);
+    const uint64_t later = 1000 * STALL_MS;
+    const struct assignment weightless =
+        expect(ledger, 0, ledger_add_task(ledger, (struct ledger_task){0}));
+    ck_assert(!draws_a_twin(ledger, 0, later));
+    succeed(ledger, weightless, later);
+
+    /* One second's work at 50 MB/s is slow after ten. */
+    expect(ledger, later, ledger_add_task(ledger, (struct ledger_task){.weight = 50000000}));
+    ck_assert(!draws_a_twin(ledger, 1, later + 9900) && draws_a_twin(ledger, 1, later + 10100));
+    ledger_free(ledger);
+}
+END_TEST
+
 START_TEST(a_hard_task_draws_few_twins)
 {
     enum {
@@ -219,7 +244,8 @@ END_TEST
 SUITE("ledger", a_task_counts_once_however_often_it_is_reported, tasks_wait_for_their_role_and_host,
       the_fourth_blamed_failure_exhausts, a_revived_worker_is_refunded_and_keeps_its_task,
       a_silent_worker_draws_a_twin_and_returns_harmlessly,
-      slowness_is_judged_by_weight_and_the_pace_of_the_role, a_hard_task_draws_few_twins,
-      a_task_that_cannot_be_replayed_runs_once,
+      slowness_is_judged_by_weight_and_the_pace_of_the_role,
+      a_task_of_no_weight_is_never_slow_and_leaves_the_presumed_pace_alone,
+      a_hard_task_draws_few_twins, a_task_that_cannot_be_replayed_runs_once,
       a_reopened_task_holds_back_higher_tiers_and_disowns_old_attempts,
       a_moved_task_counts_only_on_its_new_host)

@@ -7,7 +7,7 @@
 /* Most matches are settled by the first words, without touching the strings or taking a branch. */
 struct player {
     uint64_t word;
-    size_t input;
+    uint32_t input;
 };
 
 struct tournament {
@@ -16,7 +16,7 @@ struct tournament {
     struct player *losers; /* of the match at each node; node 0 holds the winner */
 };
 
-static struct player player_of(size_t input, struct bytes head)
+static struct player player_of(uint32_t input, struct bytes head)
 {
     return (struct player){head.data ? bytes_first_word(head) : UINT64_MAX, input};
 }
@@ -41,7 +41,8 @@ static inline bool wins(const struct tournament *tournament, struct player a, st
 static struct player play(struct tournament *tournament, size_t node)
 {
     if (node >= tournament->count)
-        return player_of(node - tournament->count, tournament->heads[node - tournament->count]);
+        return player_of((uint32_t)(node - tournament->count),
+                         tournament->heads[node - tournament->count]);
     const struct player left = play(tournament, 2 * node);
     const struct player right = play(tournament, 2 * node + 1);
     const bool left_wins = wins(tournament, left, right);
@@ -73,7 +74,7 @@ size_t tournament_replace(struct tournament *tournament, struct bytes head)
         const struct player waiting = losers[node];
         const uint64_t swap = -(uint64_t)wins(tournament, waiting, climber);
         const uint64_t words = (waiting.word ^ climber.word) & swap;
-        const uint64_t inputs = (waiting.input ^ climber.input) & swap;
+        const uint32_t inputs = (waiting.input ^ climber.input) & (uint32_t)swap;
         losers[node] = (struct player){waiting.word ^ words, waiting.input ^ inputs};
         climber = (struct player){climber.word ^ words, climber.input ^ inputs};
     }

@@ -32,13 +32,14 @@ static bool open_in_place(struct writer *writer, struct scratch *scratch, const 
                          target->path);
     if (writer->fd < 0)
         return error_from_errno(err, "cannot write %s", target->path);
-    return file_reserve(writer->fd, target->path, target->offset, target->size, err);
+    return true;
 }
 
 void writer_open(struct writer *writer, struct store *store, struct scratch *scratch,
                  const struct job *job, const struct target *target, struct name piece)
 {
-    *writer = (struct writer){.store = store, .target = target, .piece = piece, .fd = -1};
+    *writer = (struct writer){
+        .least_bytes = target->size, .store = store, .target = target, .piece = piece, .fd = -1};
     if (job->output_codec != CODEC_NONE)
         writer->compressor = compressor_new(job->output_codec);
     writer->failed = target->path
@@ -57,12 +58,14 @@ static bool put(struct writer *writer, struct bytes content, struct error *err)
     writer->written.crc = crc_extend(writer->written.crc, content.data, content.size);
     if (target->size > 0 && writer->written.size > target->size)
         return error_set(err, "a task has more to write than its %" PRIu64 " bytes", target->size);
+    const uint64_t reserved = at == 0 ? writer->least_bytes : 0;
     if (target->path)
-        return file_write_at(writer->fd, target->path, target->offset + at, content, err);
+        return file_reserve(writer->fd, target->path, target->offset, reserved, err) &&
+               file_write_at(writer->fd, target->path, target->offset + at, content, err);
 
     struct iovec vector = vector_of(content);
-    return store_write(writer->store, writer->written.site, writer->piece.text, at,
-                       at == 0 ? target->size : 0, &vector, 1, err);
+    return store_write(writer->store, writer->written.site, writer->piece.text, at, reserved,
+                       &vector, 1, err);
 }
 
 static void emit(struct writer *writer, size_t size, bool ends_file)

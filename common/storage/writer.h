@@ -13,6 +13,7 @@
 
 struct writer {
     struct buffer pending; /* callers append to this, then call writer_advance */
+    uint64_t least_bytes;  /* sure to be written, and so reserved; a caller may raise it at first */
 
     /* Private. */
     struct store *store;

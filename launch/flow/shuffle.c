@@ -12,7 +12,7 @@
 /* Pieces wait in scratch for their turn, so they are kept smaller. */
 #define IN_PLACE_TASK_FACTOR 4
 #define TASKS_PER_REDUCER 3
-#define LEAST_TASK_BYTES (128 * KIB)
+#define LEAST_TASK_BYTES (512 * KIB)
 
 /* Of index entries, which a reducer holds for all of its task's blocks. */
 #define MOST_TASK_BLOCKS 32768

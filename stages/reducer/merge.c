@@ -92,6 +92,8 @@ static bool run_round(struct merge *merge, struct tournament *tournament, struct
         if (input->next == input->records.count || (taken_bytes >= merge->share_bytes && taken > 1))
             break;
         const struct bytes record = batch_at(&input->records, input->next);
+        __builtin_prefetch(record.data + 2 * record.size + 128);
+        __builtin_prefetch(record.data + 2 * record.size + 192);
         if (!job->unique || !is_repeat(merge, winner)) {
             writer_add(&merge->writer, (struct bytes){record.data, record.size + trailing});
             receipt->rows++;
@@ -113,6 +115,13 @@ static bool open_and_merge(struct merge *merge, struct error *err)
                                          LEAST_CHUNK_BYTES, READER_CHUNK_BYTES);
     merge->share_bytes =
         max_u64(job->plan.task_bytes, (merge->count - 1) * chunk_bytes * LEAST_CHUNKS_PER_ROUND);
+
+    uint64_t certain_bytes = 0;
+    for (const struct extent *input = work->task->extents;
+         input < work->task->extents + merge->count; input++)
+        certain_bytes += input->source.growing ? 0 : input->size;
+    if (!job->unique && job->output_codec == CODEC_NONE)
+        merge->writer.least_bytes = min_u64(certain_bytes, merge->share_bytes);
 
     struct bytes *heads = arena_new(&work->arena, merge->count, sizeof *heads);
     for (size_t i = 0; i < merge->count; i++) {

@@ -43,6 +43,7 @@ static bool take_round(void *context, const struct outcome *outcome, struct erro
         merging->complete =
             merging->complete && receipt->rests[i].size == 0 && !receipt->rests[i].source.growing;
     }
+    merging->intake.used_sum += receipt->spool_sum;
     merging->written_bytes += receipt->written.size;
     merging->repeats_last = receipt->repeats_last;
     merging->dry_input = receipt->dry_input;
@@ -150,7 +151,7 @@ static bool merge(struct merging *merging, struct error *err)
     }
     flow->summary.input_bytes = inputs_expected_bytes(inputs, &is_guess);
     const struct bytes partition_file = partition_file_of(flow, NULL);
-    return flow_goes_on_after(flow, ROLE_REDUCER) &&
+    return intake_verify_spools(&merging->intake, err) && flow_goes_on_after(flow, ROLE_REDUCER) &&
            output_publish(&merging->output, &partition_file, err);
 }
 

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #include "common/sort/tournament.h"
+#include "common/storage/spool.h"
 #include "stages/reducer/reducer.h"
 
 #define LEAST_CHUNK_BYTES (2 * KIB)
@@ -35,9 +36,21 @@ struct merge {
     struct extent last_place; /* of the last record taken, in that input */
 };
 
+/* Rounds read more than they use, so it is a batch's first `count` records that are summed. */
+static uint64_t spool_sum_of(const struct merge *merge, size_t index, size_t count)
+{
+    const struct input *input = &merge->inputs[index];
+    if (count == 0 || !merge->work->task->extents[index].source.spool_site)
+        return 0;
+    const uint64_t offset = reader_offset(input->reader, 0);
+    return spool_sum(offset, (struct bytes){batch_at(&input->records, 0).data,
+                                            reader_offset(input->reader, count) - offset});
+}
+
 static bool refill(struct merge *merge, size_t index, struct error *err)
 {
     struct input *input = &merge->inputs[index];
+    merge->work->receipt.spool_sum += spool_sum_of(merge, index, input->records.count);
     input->rows_before += input->records.count;
     input->next = 0;
     if (!reader_next(input->reader, &input->records, err) ||
@@ -72,6 +85,8 @@ static bool is_repeat(struct merge *merge, size_t winner)
                             ? bytes_equal(string, buffer_bytes(&merge->last_string)) &&
                                   !encoder_is_comment(merge->inputs[winner].encoder, string)
                             : merge->work->task->first_row > 0;
+    if (repeat && !receipt->repeats_last)
+        receipt->spool_sum -= spool_sum_of(merge, winner, 1); /* the round before has summed it */
     if (!repeat || !receipt->repeats_last)
         buffer_assign(&merge->last_string, string);
     receipt->repeats_last = true;
@@ -150,6 +165,7 @@ static bool note_rests(struct merge *merge)
     bool complete = true;
     for (size_t i = 0; i < merge->count; i++) {
         receipt->rests[i] = rest_of(merge, i);
+        receipt->spool_sum += spool_sum_of(merge, i, merge->inputs[i].next);
         complete = complete && receipt->rests[i].size == 0 && !receipt->rests[i].source.growing;
     }
     if (receipt->repeats_last && !complete)

@@ -12,8 +12,9 @@
  * A long stretch that all of a node's cuts share is its stem, checked before the spine, so that a
  * huge cut needs no chain of nodes. A string that leaves a stem lies before or after the whole run.
  *
- * In place of the top levels stands a table of cells, indexed by the leading bits in which the cuts
- * differ. It settles most random keys without any node.
+ * Most strings need no node at all. Their head, the eight bytes after what all cuts share, is
+ * sought among the heads of the cuts: a table indexed by its leading bits says where to start, and
+ * a binary search of fixed length does the rest. Only a string with the very head of a cut goes on.
  */
 #include "common/sort/trie.h"
 
@@ -25,8 +26,11 @@
 
 #define PIVOTS ((size_t)8) /* two vectors; sixteen measured no faster */
 #define SHORTEST_STEM_BYTES (2 * WINDOW_BYTES)
-#define CELLS_PER_CUT 64
-#define MOST_CELL_BITS 16
+#define CELLS_PER_CUT 16
+#define MOST_CELL_BITS 14
+
+/* Binary searches that run side by side, in registers. */
+#define SEARCHES ((size_t)4)
 
 /* From the top, a turn has a byte for its place, a word's six bytes, and one for the word's size.
  */
@@ -49,17 +53,21 @@ struct node {
     uint32_t links[2 * PIVOTS + 1]; /* below pivot 0, equal to it, below pivot 1, ... */
 };
 
-struct cells {
-    uint32_t *links; /* two more follow the last, for strings below and above the trie's stem */
-    uint64_t lowest_word;
-    uint64_t last;
+struct heads {
+    uint64_t *values; /* distinct and rising, and then the highest possible as far as searches go */
+    uint32_t *links;  /* below value 0, equal to it, below value 1, ... */
+    size_t count;
+
+    uint16_t *cells; /* how many values lie in the cells before each */
+    uint64_t last_cell;
     unsigned shift;
+    size_t first_stride; /* of a search: enough for the fullest cell */
 };
 
 struct trie {
     struct bytes prefix;
     struct bytes stem; /* what all suffixes share */
-    struct cells cells;
+    struct heads heads;
     struct node *nodes;
     size_t node_count;
 };
@@ -86,10 +94,14 @@ INLINE_ALWAYS uint64_t turn_of(agree_function *agree, const uint8_t *spine, stru
     return (shared + (above & 2 * (WINDOW_BYTES - shared))) << PLACE_SHIFT | word;
 }
 
-INLINE_ALWAYS size_t cell_of(struct cells cells, struct bytes rest)
+INLINE_ALWAYS uint64_t head_of(struct bytes rest)
 {
-    const uint64_t word = max_u64(word_of(rest.data, rest.size), cells.lowest_word);
-    return min_u64((word - cells.lowest_word) >> cells.shift, cells.last);
+    return word_load_masked(rest.data, window_mask(rest.size));
+}
+
+INLINE_ALWAYS size_t cell_of(const struct heads *heads, uint64_t lowest, uint64_t head)
+{
+    return min_u64((max_u64(head, lowest) - lowest) >> heads->shift, heads->last_cell);
 }
 
 /* Building. */
@@ -175,30 +187,44 @@ static void fill_node(struct trie *trie, const struct bytes *suffixes, size_t in
     trie->nodes[index] = node;
 }
 
-static void fill_cells(struct trie *trie, const struct bytes *suffixes, size_t count)
+static void fill_heads(struct trie *trie, const struct bytes *suffixes, size_t count)
 {
     const size_t depth = trie->prefix.size + trie->stem.size;
-    struct cells cells = {0};
-    if (count > 0) {
-        const struct bytes lowest = cut_from(trie, suffixes[0], depth);
-        const struct bytes highest = cut_from(trie, suffixes[count - 1], depth);
-        cells.lowest_word = word_of(lowest.data, lowest.size);
-        const uint64_t range = word_of(highest.data, highest.size) - cells.lowest_word;
-        const uint64_t bits = min_u64(bit_width(count * CELLS_PER_CUT), MOST_CELL_BITS);
-        cells.shift = (unsigned)(max_u64(bit_width(range), bits) - bits);
-        cells.last = range >> cells.shift;
-    }
-    cells.links = memory_new(cells.last + 3, sizeof *cells.links);
-    cells.links[cells.last + 2] = (uint32_t)(2 * count);
+    const size_t room = 3 * count + 1; /* a search strides less than twice as far as it needs to */
+    struct heads *heads = &trie->heads;
+    heads->values = memory_new(room, sizeof *heads->values);
+    heads->links = memory_new(2 * count + 2, sizeof *heads->links);
+    memset(heads->values, 0xff, room * sizeof *heads->values);
 
-    size_t end = 0;
-    for (size_t cell = 0; cell <= cells.last; cell++) {
+    for (size_t end = 0; end < count; heads->count++) {
         const size_t first = end;
-        while (end < count && cell_of(cells, cut_from(trie, suffixes[end], depth)) == cell)
+        const uint64_t head = head_of(cut_from(trie, suffixes[first], depth));
+        while (end < count && head_of(cut_from(trie, suffixes[end], depth)) == head)
             end++;
-        cells.links[cell] = link_to_run(trie, first, end, depth);
+        heads->values[heads->count] = head;
+        heads->links[2 * heads->count] = (uint32_t)(2 * first);
+        heads->links[2 * heads->count + 1] = link_to_run(trie, first, end, depth);
     }
-    trie->cells = cells;
+    heads->links[2 * heads->count] = heads->links[2 * heads->count + 1] = (uint32_t)(2 * count);
+}
+
+static void fill_cells(struct heads *heads)
+{
+    const uint64_t lowest = heads->values[0];
+    const uint64_t range = heads->count > 0 ? heads->values[heads->count - 1] - lowest : 0;
+    const uint64_t bits = min_u64(bit_width(heads->count * CELLS_PER_CUT), MOST_CELL_BITS);
+    heads->shift = (unsigned)(max_u64(bit_width(range), bits) - bits);
+    heads->last_cell = range >> heads->shift;
+    heads->cells = memory_new(heads->last_cell + 1, sizeof *heads->cells);
+
+    size_t fullest = 0;
+    for (size_t cell = 0, end = 0; cell <= heads->last_cell; cell++) {
+        heads->cells[cell] = (uint16_t)end;
+        while (end < heads->count && cell_of(heads, lowest, heads->values[end]) == cell)
+            end++;
+        fullest = max_u64(fullest, end - heads->cells[cell]);
+    }
+    heads->first_stride = ((size_t)1 << bit_width(fullest)) / 2;
 }
 
 struct trie *trie_new(struct bytes prefix, const struct bytes *suffixes, size_t count)
@@ -208,7 +234,8 @@ struct trie *trie_new(struct bytes prefix, const struct bytes *suffixes, size_t 
     trie->prefix = prefix;
     if (count > 0)
         trie->stem = stem_of(trie, suffixes, 0, count, prefix.size);
-    fill_cells(trie, suffixes, count);
+    fill_heads(trie, suffixes, count);
+    fill_cells(&trie->heads);
     for (size_t i = 0; i < trie->node_count; i++)
         fill_node(trie, suffixes, i);
     return trie;
@@ -218,7 +245,9 @@ void trie_free(struct trie *trie)
 {
     if (!trie)
         return;
-    free(trie->cells.links);
+    free(trie->heads.values);
+    free(trie->heads.links);
+    free(trie->heads.cells);
     free(trie->nodes);
     free(trie);
 }
@@ -272,26 +301,10 @@ INLINE_ALWAYS int compare_stem(agree_function *agree, struct bytes string, size_
 struct flight {
     uint32_t indexes[FLIGHT_STRINGS];
     uint32_t links[FLIGHT_STRINGS];
+    uint64_t heads[FLIGHT_STRINGS + SEARCHES];
     uint64_t turns[FLIGHT_STRINGS];
     const struct node *nodes[FLIGHT_STRINGS];
 };
-
-/* Leaves each string's cell in place of its link. */
-INLINE_ALWAYS void find_cells(agree_function *agree, struct cells cells, struct bytes prefix,
-                              struct bytes stem, struct batch strings, struct flight *flight)
-{
-    const size_t depth = prefix.size + stem.size;
-    for (size_t i = 0; i < strings.count; i++) {
-        const struct bytes string = batch_at(&strings, i);
-        int side = compare_stem(agree, string, 0, prefix);
-        if (side == 0)
-            side = compare_stem(agree, string, prefix.size, stem);
-        flight->links[i] =
-            (uint32_t)(side != 0 ? cells.last + 1 + (side > 0)
-                                 : cell_of(cells, (struct bytes){string.data + depth,
-                                                                 string.size - depth}));
-    }
-}
 
 /* Notes where a string has got to, and keeps it in flight if that is a node. */
 INLINE_ALWAYS size_t arrive(struct flight *flight, size_t kept, uint32_t index, uint32_t link,
@@ -301,6 +314,53 @@ INLINE_ALWAYS size_t arrive(struct flight *flight, size_t kept, uint32_t index, 
     flight->indexes[kept] = index;
     flight->links[kept] = link;
     return kept + (link >= FIRST_NODE_LINK);
+}
+
+/*
+ * Gives each string its head and puts it in flight, unless it lacks the prefix or the stem and so
+ * lies before or after all cuts. Returns how many are in flight.
+ */
+INLINE_ALWAYS size_t find_heads(agree_function *agree, struct bytes prefix, struct bytes stem,
+                                struct batch strings, struct flight *flight, uint16_t last_bucket,
+                                uint16_t *buckets)
+{
+    const size_t depth = prefix.size + stem.size;
+    size_t count = 0;
+    for (uint32_t i = 0; i < strings.count; i++) {
+        const struct bytes string = batch_at(&strings, i);
+        int side = compare_stem(agree, string, 0, prefix);
+        if (side == 0)
+            side = compare_stem(agree, string, prefix.size, stem);
+        if (__builtin_expect(side != 0, false)) {
+            buckets[i] = side < 0 ? 0 : last_bucket;
+            continue;
+        }
+        flight->indexes[count] = i;
+        flight->heads[count++] = head_of((struct bytes){string.data + depth, string.size - depth});
+    }
+    return count;
+}
+
+INLINE_ALWAYS void search_heads(struct heads heads, struct flight *flight, size_t count)
+{
+    const uint64_t lowest = heads.values[0];
+    memset(flight->heads + count, 0, SEARCHES * sizeof *flight->heads);
+    for (size_t first = 0; first < count; first += SEARCHES) {
+        const uint64_t *sought = flight->heads + first;
+        size_t below[SEARCHES];
+#pragma GCC unroll 4
+        for (size_t i = 0; i < SEARCHES; i++)
+            below[i] = heads.cells[cell_of(&heads, lowest, sought[i])];
+        for (size_t stride = heads.first_stride; stride > 0; stride /= 2) {
+#pragma GCC unroll 4
+            for (size_t i = 0; i < SEARCHES; i++)
+                below[i] += stride & -(size_t)(heads.values[below[i] + stride - 1] < sought[i]);
+        }
+#pragma GCC unroll 4
+        for (size_t i = 0; i < SEARCHES; i++)
+            flight->links[first + i] =
+                heads.links[2 * below[i] + (heads.values[below[i]] == sought[i])];
+    }
 }
 
 /* Returns how many remain: a string that leaves a stem gets its bucket and drops out. */
@@ -334,15 +394,16 @@ INLINE_ALWAYS void look_up(agree_function *agree, slot_function *slot, const str
 {
     struct flight flight;
     const struct bytes none = {0};
-    if (trie->prefix.size + trie->stem.size == 0)
-        find_cells(agree, trie->cells, none, none, strings, &flight);
-    else
-        find_cells(agree, trie->cells, trie->prefix, trie->stem, strings, &flight);
+    const uint16_t last = (uint16_t)trie->heads.links[2 * trie->heads.count];
+    const size_t headed =
+        trie->prefix.size + trie->stem.size == 0
+            ? find_heads(agree, none, none, strings, &flight, last, buckets)
+            : find_heads(agree, trie->prefix, trie->stem, strings, &flight, last, buckets);
+    search_heads(trie->heads, &flight, headed);
 
     size_t kept = 0;
-    const uint32_t *cell_links = trie->cells.links;
-    for (uint32_t i = 0; i < strings.count; i++)
-        kept = arrive(&flight, kept, i, cell_links[flight.links[i]], buckets);
+    for (size_t i = 0; i < headed; i++)
+        kept = arrive(&flight, kept, flight.indexes[i], flight.links[i], buckets);
 
     while (kept > 0) {
         const size_t count = find_turns(agree, trie->nodes, strings, &flight, kept, buckets);

@@ -70,6 +70,12 @@ static inline const uint8_t *skip_blanks(const uint8_t *at, const uint8_t *end)
     return at;
 }
 
+static inline struct bytes without_leading_blanks(struct bytes text)
+{
+    const uint8_t *const end = text.data + text.size;
+    return bytes_between(skip_blanks(text.data, end), end);
+}
+
 /* The low `size` bytes of the value, most significant first. The size may be 0. */
 static inline uint8_t *code_put(uint8_t *out, uint64_t value, size_t size)
 {

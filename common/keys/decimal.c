@@ -22,3 +22,7 @@ const uint64_t decimal_powers[DECIMAL_WORD_DIGITS + 1] = {
     1000000000000000000U,
     10000000000000000000U,
 };
+
+/* 1.85 bits, and 3.33 for each digit. */
+const uint8_t decimal_group_sizes[LANE_COUNT + 1] = {1, 1, 2, 2, 2, 3, 3, 4, 4,
+                                                     4, 5, 5, 6, 6, 7, 7, 7};

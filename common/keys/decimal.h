@@ -11,6 +11,9 @@
 /* A group of this many digits fills four bytes of a code. */
 #define DECIMAL_GROUP_DIGITS 9
 
+/* Moves a number of sixteen digits to the top of a word. */
+#define DECIMAL_GROUP_SHIFT 10
+
 /*
  * In the C locale GNU sort 9.1 takes this byte for a thousands separator under -n and -h, and skips
  * it anywhere before the point.
@@ -28,18 +31,24 @@ struct decimal {
 
 extern const uint64_t decimal_powers[DECIMAL_WORD_DIGITS + 1];
 
-/* Takes two vectors a turn, since doubles and 64-bit integers print with about one vector's worth.
+/* The bytes that a group of so many digits takes in a code. */
+extern const uint8_t decimal_group_sizes[LANE_COUNT + 1];
+
+/* One bit for each digit in two vectors, as doubles and 64-bit integers print with more than one.
  */
+static inline uint32_t decimal_digit_bits(const uint8_t *text)
+{
+    return lanes_digit_bits(lanes_load(text)) | lanes_digit_bits(lanes_load(text + LANE_COUNT))
+                                                    << LANE_COUNT;
+}
+
 static inline size_t decimal_run(const uint8_t *start, const uint8_t *end)
 {
     const size_t most = (size_t)(end - start);
     size_t size = 0;
     size_t more;
     do {
-        const uint64_t digits = lanes_digit_bits(lanes_load(start + size)) |
-                                lanes_digit_bits(lanes_load(start + size + LANE_COUNT))
-                                    << LANE_COUNT;
-        more = (size_t)__builtin_ctzll(~digits);
+        more = (size_t)__builtin_ctzll(~(uint64_t)decimal_digit_bits(start + size));
         size += more;
     } while (more == 2 * LANE_COUNT && size < most);
     return min_u64(size, most);
@@ -96,7 +105,7 @@ static inline const uint8_t *decimal_scan_exponent(int64_t *scale, const uint8_t
 {
     if (end - start < 2 || (*start | 0x20) != 'e')
         return start;
-    const bool negative = start[1] == '-';
+    const int64_t negative = start[1] == '-';
     const uint8_t *const digits = start + 1 + (negative | (start[1] == '+'));
     const uint8_t *at = digits;
     int64_t exponent = 0;
@@ -105,7 +114,7 @@ static inline const uint8_t *decimal_scan_exponent(int64_t *scale, const uint8_t
         if (exponent > DECIMAL_EXPONENT_LIMIT)
             return NULL;
     }
-    *scale += negative ? -exponent : exponent;
+    *scale += (exponent ^ -negative) + negative; /* signs come at random */
     return at > digits ? at : start;
 }
 
@@ -137,12 +146,10 @@ INLINE_ALWAYS uint64_t decimal_take(struct decimal *number, size_t wanted)
 static inline uint8_t *decimal_write_group(uint8_t *out, uint64_t padded, size_t digits, bool more,
                                            uint64_t flips)
 {
-    /* 1.85 bits, and 3.33 for each digit. */
-    static const uint8_t sizes[LANE_COUNT + 1] = {1, 1, 2, 2, 2, 3, 3, 4, 4,
-                                                  4, 5, 5, 6, 6, 7, 7, 7};
-    const uint64_t halfway = decimal_powers[LANE_COUNT - digits] << 9;
-    code_put(out, ((padded << 10) + (halfway & -(uint64_t)more)) ^ flips, sizeof padded);
-    return out + sizes[digits];
+    const uint64_t halfway = decimal_powers[LANE_COUNT - digits] << (DECIMAL_GROUP_SHIFT - 1);
+    code_put(out, ((padded << DECIMAL_GROUP_SHIFT) + (halfway & -(uint64_t)more)) ^ flips,
+             sizeof padded);
+    return out + decimal_group_sizes[digits];
 }
 
 /* Takes and writes a group of that many digits, of which the first are `zeros`. */

@@ -18,6 +18,23 @@ enum splitting {
     SPLIT_CELLS,     /* the same, but not within quotes */
 };
 
+#define GROUP_RECORDS 64
+
+/* A field in each of up to GROUP_RECORDS records, by offsets. Starts are one gap early. */
+struct column {
+    const uint8_t *base;
+    const uint32_t *starts;
+    const uint32_t *ends;
+    uint32_t gap;
+};
+
+static inline struct bytes column_at(struct column column, size_t index)
+{
+    const uint32_t end = column.ends[index];
+    return bytes_between(column.base + min_u64(column.starts[index] + column.gap, end),
+                         column.base + end);
+}
+
 struct field_walk {
     struct bytes record;
     lanes separator;

@@ -7,6 +7,9 @@
  * the midpoint between two long doubles, it rounds as the true value does. Everything else (such
  * near ties, more digits, huge exponents, hexadecimal, infinity, NaN) is left to strtold.
  *
+ * Finding the digits, adding them up and rounding are each a long chain of steps that wait for one
+ * another. A column takes each stage for all its fields in turn, so that several chains overlap.
+ *
  * The first byte of a code gives its class. For a finite number it also starts the binary exponent,
  * which the mantissa follows without its leading one. A negative number is its magnitude inverted.
  */
@@ -20,6 +23,7 @@
 
 /* Covers all that a double can print. */
 #define POWER_LIMIT 350
+#define SCANNED_BYTES (2 * LANE_COUNT)
 #define EXPONENT_BIAS (LDBL_MANT_DIG - LDBL_MIN_EXP)
 #define MANTISSA_BYTES ((size_t)(LDBL_MANT_DIG + 7) / 8)
 
@@ -76,8 +80,8 @@ struct general_powers *general_powers_new(void)
 }
 
 /* Rounds digits * 10^scale, not zero, as strtold would, or returns false if that is in doubt. */
-static bool round_quickly(uint64_t digits, int64_t scale, const struct general_powers *powers,
-                          struct binary *rounded)
+INLINE_ALWAYS bool round_quickly(uint64_t digits, int64_t scale,
+                                 const struct general_powers *powers, struct binary *rounded)
 {
     if (llabs(scale) > POWER_LIMIT)
         return false;
@@ -149,47 +153,127 @@ static uint8_t *write_slowly(uint8_t *out, struct bytes text, bool strict, uint8
     return write_long_double(out, value, flip);
 }
 
-/* The value of a run of up to DECIMAL_WORD_DIGITS digits. */
-INLINE_ALWAYS uint64_t run_value(const uint8_t *digits, size_t count)
+/* What the stages learn about a text, which is digits * 10^scale unless it is `odd`. */
+struct numeral {
+    struct bytes text;
+    const uint8_t *whole;
+    size_t count; /* of the digits before the point */
+    size_t places;
+    const uint8_t *after_digits;
+    uint64_t digits;
+    int64_t scale;
+    uint8_t sign_flip;
+    bool odd;
+};
+
+INLINE_ALWAYS void find_digits(struct numeral *numeral, struct bytes text)
+{
+    const size_t negative = starts_with(text, '-');
+    const size_t sign = negative | starts_with(text, '+');
+    const uint64_t present = ((uint64_t)1 << min_u64(text.size, SCANNED_BYTES)) - 1;
+    const uint64_t others = ~(decimal_digit_bits(text.data) & present);
+    const size_t count = (size_t)__builtin_ctzll(others >> sign);
+    const size_t point = sign + count;
+    const size_t fraction =
+        point + starts_with((struct bytes){text.data + point, text.size - point}, '.');
+    const size_t places = (size_t)__builtin_ctzll(others >> fraction);
+
+    numeral->text = text;
+    numeral->whole = text.data + sign;
+    numeral->count = count;
+    numeral->places = places;
+    numeral->after_digits = text.data + fraction + places;
+    numeral->sign_flip = (uint8_t)-negative;
+    numeral->odd = count + places == 0 || fraction + places >= SCANNED_BYTES;
+}
+
+INLINE_ALWAYS void find_scale(struct numeral *numeral, bool strict)
+{
+    const uint8_t *const end = numeral->text.data + numeral->text.size;
+    numeral->scale = -(int64_t)numeral->places;
+    const uint8_t *const rest = decimal_scan_exponent(&numeral->scale, numeral->after_digits, end);
+    if (UNLIKELY(!rest || (rest < end && (strict || (*rest | 0x20) == 'x'))))
+        numeral->odd = true;
+}
+
+/* Too many digits may yet fit without the zeros at their ends. */
+static void add_up_trimmed(struct numeral *numeral)
+{
+    struct decimal number;
+    decimal_scan(&number, numeral->whole, numeral->after_digits, false);
+    numeral->odd |= number.count > DECIMAL_WORD_DIGITS;
+    numeral->scale += (int64_t)numeral->places + number.exponent - (int64_t)number.count;
+    numeral->digits = decimal_take(&number, min_u64(number.count, DECIMAL_WORD_DIGITS));
+}
+
+/* Sixteen digits from `from` on, passing over the point. */
+INLINE_ALWAYS lanes load_digits(const struct numeral *numeral, size_t from)
+{
+    const lanes before_point =
+        lanes_first(clamp_u64(numeral->count, from, from + LANE_COUNT) - from);
+    return (lanes_load(numeral->whole + from) & before_point) |
+           (lanes_load(numeral->whole + from + 1) & ~before_point);
+}
+
+INLINE_ALWAYS void add_up(struct numeral *numeral)
 {
     /* Doubles print with 15 to 17 digits, so a branch at 16 would be a toss-up. */
-    if (count <= 12)
-        return lanes_number(lanes_load(digits), count);
-    return lanes_number(lanes_load(digits), 8) * decimal_powers[count - 8] +
-           lanes_number(lanes_load(digits + 8), count - 8);
+    const size_t total = numeral->count + numeral->places;
+    if (total <= 12)
+        numeral->digits = lanes_number(load_digits(numeral, 0), total);
+    else if (total <= DECIMAL_WORD_DIGITS)
+        numeral->digits = lanes_number(load_digits(numeral, 0), 8) * decimal_powers[total - 8] +
+                          lanes_number(load_digits(numeral, 8), total - 8);
+    else
+        add_up_trimmed(numeral);
+}
+
+INLINE_ALWAYS uint8_t *write_numeral(uint8_t *out, const struct numeral *numeral,
+                                     const struct general_powers *powers, bool strict, uint8_t flip)
+{
+    if (!numeral->odd && numeral->digits == 0)
+        return write_class(out, CLASS_ZERO, flip);
+    struct binary value;
+    if (UNLIKELY(numeral->odd || !round_quickly(numeral->digits, numeral->scale, powers, &value)))
+        return write_slowly(out, numeral->text, strict, flip);
+    return write_binary(out, value, flip ^ numeral->sign_flip);
 }
 
 uint8_t *general_write(uint8_t *out, struct bytes text, const struct general_powers *powers,
                        bool strict, uint8_t flip)
 {
-    const uint8_t *const end = text.data + text.size;
-    const size_t negative = starts_with(text, '-');
-    const uint8_t *const whole = text.data + (negative | starts_with(text, '+'));
-    const size_t count = decimal_run(whole, end);
-    const uint8_t *const fraction =
-        whole + count + starts_with(bytes_between(whole + count, end), '.');
-    const size_t places = decimal_run(fraction, end);
-    int64_t scale = -(int64_t)places;
-    const uint8_t *const rest = decimal_scan_exponent(&scale, fraction + places, end);
-    if (count + places == 0 || !rest || (rest < end && (strict || (*rest | 0x20) == 'x')))
-        return write_slowly(out, text, strict, flip);
+    struct numeral numeral;
+    find_digits(&numeral, text);
+    find_scale(&numeral, strict);
+    add_up(&numeral);
+    return write_numeral(out, &numeral, powers, strict, flip);
+}
 
-    uint64_t digits;
-    if (count + places <= DECIMAL_WORD_DIGITS) {
-        digits = run_value(whole, count) * decimal_powers[places] + run_value(fraction, places);
-    } else {
-        /* It may fit without the zeros at its ends. */
-        struct decimal number;
-        decimal_scan(&number, whole, end, false);
-        if (number.count > DECIMAL_WORD_DIGITS)
-            return write_slowly(out, text, strict, flip);
-        scale += (int64_t)places + number.exponent - (int64_t)number.count;
-        digits = decimal_take(&number, number.count);
-    }
-    if (digits == 0)
-        return write_class(out, CLASS_ZERO, flip);
-    struct binary value;
-    if (!round_quickly(digits, scale, powers, &value))
-        return write_slowly(out, text, strict, flip);
-    return write_binary(out, value, flip ^ (uint8_t)-negative);
+INLINE_ALWAYS void write_column(uint8_t **outs, struct column column, size_t count,
+                                const struct general_powers *powers, uint8_t flip)
+{
+    struct numeral numerals[GROUP_RECORDS];
+    for (size_t i = 0; i < count; i++)
+        find_digits(&numerals[i], without_leading_blanks(column_at(column, i)));
+    for (size_t i = 0; i < count; i++)
+        find_scale(&numerals[i], false);
+    for (size_t i = 0; i < count; i++)
+        add_up(&numerals[i]);
+    for (size_t i = 0; i < count; i++)
+        outs[i] = write_numeral(outs[i], &numerals[i], powers, false, flip);
+}
+
+TARGET_AVX2 static void write_column_avx2(uint8_t **outs, struct column column, size_t count,
+                                          const struct general_powers *powers, uint8_t flip)
+{
+    write_column(outs, column, count, powers, flip);
+}
+
+void general_write_column(uint8_t **outs, struct column column, size_t count,
+                          const struct general_powers *powers, uint8_t flip)
+{
+    if (cpu_level() >= CPU_AVX2)
+        write_column_avx2(outs, column, count, powers, flip);
+    else
+        write_column(outs, column, count, powers, flip);
 }

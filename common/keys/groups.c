@@ -5,20 +5,22 @@
  *
  * Since the size of a string is unknown until its last step, the steps write to drafts: a place for
  * each record, in the first-level cache. A final pass packs the drafts and adds the last resort.
- * If the last step is plain text it joins that pass, so a whole line under -r or -f is not drafted.
- * Joining measured slower for numbers, whose size every later store would have to wait for.
+ * If the last step is plain text or -n it joins that pass, so one such key is not drafted at all.
  */
 #include "common/keys/groups.h"
 
+#include "common/keys/general.h"
+#include "common/keys/integers.h"
 #include "common/keys/number.h"
 
 #define DRAFT_BYTES (16 * KIB)
 
-/* Whole fields read as text or by -n, which most keys are, get loops without calls. */
+/* Whole fields read as text or as numbers, which most keys are, get loops without calls. */
 enum loop {
     LOOP_NONE,
     LOOP_LINE_TEXT,
     LOOP_LINE_NUMBER,
+    LOOP_LINE_GENERAL,
     LOOP_CELL_TEXT,
     LOOP_CELL_NUMBER,
     LOOP_ANY
@@ -30,6 +32,7 @@ struct group {
     bool last_resort;
     bool drafted;
     size_t sweep; /* whole records are handled as if this long, to spare a mispredicted branch */
+    struct integers integers; /* of the step in hand, if it reads by -n */
     uint8_t *drafts[GROUP_RECORDS];
     uint8_t *draft_ends[GROUP_RECORDS];
     uint8_t draft_room[DRAFT_BYTES + SLACK_BYTES];
@@ -37,10 +40,9 @@ struct group {
 
 /* A step's particulars as locals, since to the compiler any byte stored might change the bench. */
 struct pass {
-    const uint8_t *base;
-    const uint32_t *starts;
-    const uint32_t *ends;
-    uint32_t gap;
+    struct column column;
+    const struct integers *integers;
+    bool whole_record;
     size_t sweep;
     bool fold;
     lanes flips;
@@ -53,21 +55,33 @@ static inline bool is_comment(struct bytes prefix, struct bytes record)
            memcmp(record.data, prefix.data, prefix.size) == 0;
 }
 
-static inline struct pass pass_of(const struct workbench *bench, const struct step *step,
-                                  size_t sweep)
+static inline bool reads_numbers(enum loop loop)
 {
+    return loop == LOOP_LINE_NUMBER || loop == LOOP_CELL_NUMBER;
+}
+
+INLINE_ALWAYS struct pass begin_pass(const struct workbench *bench, const struct step *step,
+                                     struct group *group, size_t sweep, enum loop loop)
+{
+    const struct column column = step_column(bench, step);
+    if (reads_numbers(loop))
+        integers_encode(&group->integers, column, group->records.count, step->flips[0]);
     const bool whole_record =
         step->start_mark == MARK_RECORD_START && step->end_mark == MARK_RECORD_END;
     return (struct pass){
-        .base = bench->base,
-        .starts = bench->marks[step->start_mark],
-        .ends = bench->marks[step->end_mark],
-        .gap = field_gap(bench->recipe.splitting),
+        .column = column,
+        .integers = &group->integers,
+        .whole_record = whole_record,
         .sweep = whole_record ? sweep : 0,
         .fold = step->fold,
         .flips = step->flips,
         .terminator = lanes_of(bench->recipe.layout.terminator),
     };
+}
+
+INLINE_ALWAYS bool is_integer(const struct pass *pass, size_t index, enum loop loop)
+{
+    return reads_numbers(loop) && !UNLIKELY(pass->integers->sizes[index] == 0);
 }
 
 INLINE_ALWAYS uint8_t *write_code(struct workbench *bench, const struct step *step,
@@ -83,16 +97,17 @@ INLINE_ALWAYS uint8_t *write_code(struct workbench *bench, const struct step *st
                    : step_write(bench, step, out, key);
     }
 
-    const struct bytes field =
-        between_marks(pass->base, pass->starts[index], pass->ends[index], pass->gap);
+    if (is_integer(pass, index, loop)) {
+        memcpy(out, &pass->integers->codes[index], sizeof(uint64_t));
+        return out + pass->integers->sizes[index];
+    }
+
+    const struct bytes field = column_at(pass->column, index);
     if (loop == LOOP_LINE_TEXT)
         return letters_write_line(out, field, pass->sweep, pass->terminator, pass->fold,
                                   pass->flips);
-    if (loop == LOOP_LINE_NUMBER) {
-        const uint8_t *const end = field.data + field.size;
-        return number_write(out, bytes_between(skip_blanks(field.data, end), end), false,
-                            pass->flips[0]);
-    }
+    if (loop == LOOP_LINE_NUMBER)
+        return number_write(out, without_leading_blanks(field), false, pass->flips[0]);
 
     const struct bytes value = cell_value(field, &bench->unquoted);
     if (loop == LOOP_CELL_TEXT)
@@ -107,7 +122,7 @@ INLINE_ALWAYS uint8_t *write_code(struct workbench *bench, const struct step *st
 INLINE_ALWAYS size_t draft_codes(struct workbench *bench, const struct step *step,
                                  struct group *group, enum loop loop)
 {
-    const struct pass pass = pass_of(bench, step, 0);
+    const struct pass pass = begin_pass(bench, step, group, 0, loop);
     const size_t count = group->records.count;
     for (size_t i = 0; i < count; i++) {
         uint8_t *const end = write_code(bench, step, &pass, i, group->draft_ends[i], loop);
@@ -121,12 +136,13 @@ INLINE_ALWAYS size_t draft_codes(struct workbench *bench, const struct step *ste
 
 /* `simple` promises that there are no comments, and that any last resort runs forward. */
 INLINE_ALWAYS void pack_strings(struct workbench *bench, const struct step *step,
-                                struct group *group, enum loop loop, bool simple)
+                                struct group *group, enum loop loop, bool drafted, bool simple)
 {
-    const struct pass pass = pass_of(bench, step, group->sweep);
+    const size_t sweep = group->sweep;
+    const struct pass pass = begin_pass(bench, step, group, sweep, loop);
     const struct recipe *recipe = &bench->recipe;
     const struct batch records = group->records;
-    const bool drafted = loop == LOOP_NONE || group->drafted;
+    const bool sole_key = !drafted && pass.whole_record;
     const bool last_resort = group->last_resort;
     struct span *const spans = group->room->spans;
     uint8_t *const base = group->room->base;
@@ -150,12 +166,13 @@ INLINE_ALWAYS void pack_strings(struct workbench *bench, const struct step *step
         }
         out = write_code(bench, step, &pass, i, out, loop);
 
-        const struct bytes record = batch_at(&records, i);
+        struct bytes record = batch_at(&records, i);
+        if (sole_key && is_integer(&pass, i, loop))
+            record.size = integers_telling_size(pass.integers, i);
         if (last_resort && !simple && recipe->reversed) {
-            out = letters_write_line(out, record, group->sweep, pass.terminator, false,
-                                     lanes_of(0xff));
+            out = letters_write_line(out, record, sweep, pass.terminator, false, lanes_of(0xff));
         } else if (last_resort) {
-            copy_with_slack(out, record.data, max_u64(record.size, group->sweep));
+            copy_with_slack(out, record.data, max_u64(record.size, sweep));
             out += record.size;
         }
         spans[i] = (struct span){(uint32_t)offset, (uint32_t)((size_t)(out - base) - offset)};
@@ -173,7 +190,7 @@ static enum loop loop_for(const struct recipe *recipe, const struct step *step)
         return is_cell ? LOOP_CELL_TEXT : LOOP_LINE_TEXT;
     if (step->reading == READ_NUMBER)
         return is_cell ? LOOP_CELL_NUMBER : LOOP_LINE_NUMBER;
-    return LOOP_ANY;
+    return step->reading == READ_GENERAL && !is_cell ? LOOP_LINE_GENERAL : LOOP_ANY;
 }
 
 /* This and the next are kept apart from their caller, which would take registers from the loops. */
@@ -185,6 +202,10 @@ __attribute__((noinline)) static size_t draft_step(struct workbench *bench, cons
         return draft_codes(bench, step, group, LOOP_LINE_TEXT);
     case LOOP_LINE_NUMBER:
         return draft_codes(bench, step, group, LOOP_LINE_NUMBER);
+    case LOOP_LINE_GENERAL:
+        general_write_column(group->draft_ends, step_column(bench, step), group->records.count,
+                             bench->powers, step->flips[0]);
+        return group->records.count;
     case LOOP_CELL_TEXT:
         return draft_codes(bench, step, group, LOOP_CELL_TEXT);
     case LOOP_CELL_NUMBER:
@@ -195,15 +216,24 @@ __attribute__((noinline)) static size_t draft_step(struct workbench *bench, cons
 }
 
 __attribute__((noinline)) static void pack_group(struct workbench *bench, const struct step *last,
-                                                 bool last_joins, struct group *group)
+                                                 struct group *group)
 {
     const struct recipe *recipe = &bench->recipe;
-    if (last_joins)
-        pack_strings(bench, last, group, LOOP_LINE_TEXT, false);
-    else if (recipe->comment_prefix.size > 0 || (group->last_resort && recipe->reversed))
-        pack_strings(bench, last, group, LOOP_NONE, false);
+    const enum loop loop = loop_for(recipe, last);
+    const bool simple =
+        recipe->comment_prefix.size == 0 && !(group->last_resort && recipe->reversed);
+    if (loop == LOOP_LINE_TEXT)
+        pack_strings(bench, last, group, LOOP_LINE_TEXT, group->drafted, false);
+    else if (loop == LOOP_LINE_NUMBER && !simple)
+        pack_strings(bench, last, group, LOOP_LINE_NUMBER, group->drafted, false);
+    else if (loop == LOOP_LINE_NUMBER && group->drafted)
+        pack_strings(bench, last, group, LOOP_LINE_NUMBER, true, true);
+    else if (loop == LOOP_LINE_NUMBER)
+        pack_strings(bench, last, group, LOOP_LINE_NUMBER, false, true);
+    else if (!simple)
+        pack_strings(bench, last, group, LOOP_NONE, true, false);
     else
-        pack_strings(bench, last, group, LOOP_NONE, true);
+        pack_strings(bench, last, group, LOOP_NONE, true, true);
 }
 
 /*
@@ -233,7 +263,8 @@ size_t groups_encode(struct workbench *bench, struct batch records, size_t mean_
 {
     const struct recipe *recipe = &bench->recipe;
     const struct step *const last = &recipe->steps[recipe->step_count - 1];
-    const bool last_joins = loop_for(recipe, last) == LOOP_LINE_TEXT;
+    const enum loop last_loop = loop_for(recipe, last);
+    const bool last_joins = last_loop == LOOP_LINE_TEXT || last_loop == LOOP_LINE_NUMBER;
     const size_t drafted_steps = recipe->step_count - last_joins;
     struct group group;
     group.drafted = drafted_steps > 0;
@@ -257,7 +288,7 @@ size_t groups_encode(struct workbench *bench, struct batch records, size_t mean_
         }
         if (group.records.count < count)
             return done + group.records.count;
-        pack_group(bench, last, last_joins, &group);
+        pack_group(bench, last, &group);
     }
     return records.count;
 }

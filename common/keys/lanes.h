@@ -38,6 +38,13 @@ static inline void lanes_store(uint8_t *to, lanes value)
     memcpy(to, &value, sizeof value);
 }
 
+/* All ones in the first `count` lanes, and zeros in the others. */
+static inline lanes lanes_first(size_t count)
+{
+    static const uint8_t ones[2 * LANE_COUNT] = {[0 ... LANE_COUNT - 1] = 0xff};
+    return lanes_load(ones + LANE_COUNT - count);
+}
+
 /* One bit for each lane of a comparison's result. */
 static inline uint32_t lanes_bits_plain(lanes matches)
 {

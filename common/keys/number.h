@@ -29,6 +29,14 @@
 uint8_t *number_write_any(uint8_t *out, struct bytes text, bool strict, uint8_t flip);
 uint8_t *number_write_human(uint8_t *out, struct bytes text, bool strict, bool fold, uint8_t flip);
 
+/* Writes a whole part of up to 16 digits, given as by lanes_padded_number. */
+static inline uint8_t *number_write_whole(uint8_t *out, uint64_t padded, size_t digits, bool more,
+                                          uint64_t flips)
+{
+    *out = (uint8_t)((NUMBER_POSITIVE + digits) ^ flips);
+    return decimal_write_group(out + 1, padded, digits, more, flips);
+}
+
 /* The same as number_write_any, but up to 15 digits before the point and 9 after take no call. */
 INLINE_ALWAYS uint8_t *number_write(uint8_t *out, struct bytes text, bool strict, uint8_t flip)
 {
@@ -46,10 +54,9 @@ INLINE_ALWAYS uint8_t *number_write(uint8_t *out, struct bytes text, bool strict
         return number_write_any(out, text, strict, flip);
 
     const uint64_t flips = code_flips(flip) ^ -negative;
-    *out = (uint8_t)((NUMBER_POSITIVE + count) ^ flips);
     if (count == room ||
         (!strict && digits[count] != '.' && digits[count] != DECIMAL_THOUSANDS_MARK))
-        return decimal_write_group(out + 1, whole, count, false, flips);
+        return number_write_whole(out, whole, count, false, flips);
 
     const lanes after_point = lanes_load(digits + count + 1);
     const size_t places = min_u64(lanes_digit_count(after_point), room - count - 1);
@@ -57,7 +64,7 @@ INLINE_ALWAYS uint8_t *number_write(uint8_t *out, struct bytes text, bool strict
         (strict && count + 1 + places < room))
         return number_write_any(out, text, strict, flip);
     const uint64_t fraction = lanes_padded_number(after_point, places);
-    out = decimal_write_group(out + 1, whole, count, fraction != 0, flips);
+    out = number_write_whole(out, whole, count, fraction != 0, flips);
     uint8_t *const end = decimal_write_group(out, fraction, DECIMAL_GROUP_DIGITS, false, flips);
     return fraction != 0 ? end : out;
 }

@@ -62,7 +62,7 @@ INLINE_ALWAYS void mark_group(struct workbench *bench, struct batch group, enum 
     }
 }
 
-void workbench_mark(struct workbench *bench, struct batch group)
+INLINE_ALWAYS void mark_with_slack(struct workbench *bench, struct batch group)
 {
     if (bench->recipe.splitting == SPLIT_BLANKS)
         mark_group(bench, group, SPLIT_BLANKS, true);
@@ -70,6 +70,19 @@ void workbench_mark(struct workbench *bench, struct batch group)
         mark_group(bench, group, SPLIT_SEPARATOR, true);
     else
         mark_group(bench, group, SPLIT_CELLS, true);
+}
+
+TARGET_AVX2 static void mark_with_slack_avx2(struct workbench *bench, struct batch group)
+{
+    mark_with_slack(bench, group);
+}
+
+void workbench_mark(struct workbench *bench, struct batch group)
+{
+    if (cpu_level() >= CPU_AVX2)
+        mark_with_slack_avx2(bench, group);
+    else
+        mark_with_slack(bench, group);
 }
 
 void workbench_mark_alone(struct workbench *bench, struct bytes record)
@@ -124,9 +137,7 @@ struct bytes step_key(struct workbench *bench, const struct step *step, size_t i
     const enum splitting splitting = bench->recipe.splitting;
     if (splitting != SPLIT_CELLS && step->trimmed)
         return find_trimmed(bench, step, index);
-    const struct bytes key =
-        between_marks(bench->base, bench->marks[step->start_mark][index],
-                      bench->marks[step->end_mark][index], field_gap(splitting));
+    const struct bytes key = column_at(step_column(bench, step), index);
     if (splitting != SPLIT_CELLS || step->many_cells)
         return key;
     const struct bytes value = cell_value(key, &bench->unquoted);

@@ -4,8 +4,6 @@
 
 #include "common/keys/recipe.h"
 
-#define GROUP_RECORDS 64
-
 /* A recipe, with the working memory to follow it. */
 struct workbench {
     struct recipe recipe;
@@ -33,10 +31,10 @@ void workbench_mark(struct workbench *bench, struct batch group);
 /* Marks a record that has no slack after it, as a group of one. */
 void workbench_mark_alone(struct workbench *bench, struct bytes record);
 
-static inline struct bytes between_marks(const uint8_t *base, uint32_t start_mark,
-                                         uint32_t end_mark, uint32_t gap)
+static inline struct column step_column(const struct workbench *bench, const struct step *step)
 {
-    return bytes_between(base + min_u64(start_mark + gap, end_mark), base + end_mark);
+    return (struct column){bench->base, bench->marks[step->start_mark],
+                           bench->marks[step->end_mark], field_gap(bench->recipe.splitting)};
 }
 
 /* A step's key in a marked record. For many_cells it is the cells as they stand. */

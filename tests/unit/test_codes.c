@@ -192,6 +192,45 @@ START_TEST(general_numbers_round_as_strtold_does)
 }
 END_TEST
 
+START_TEST(a_column_of_general_numbers_gets_the_codes_of_each_alone)
+{
+    static const char *const endings[] = {"", "", "e5", "E-12", "e", "e+", "x1", " 1", ".5"};
+    struct general_powers *powers = general_powers_new();
+    struct random random = {5};
+    struct sample alone;
+    struct sample together[GROUP_RECORDS];
+    for (int round = 0; round < 200; round++) {
+        cpu_limit(round % 2 ? CPU_PLAIN : CPU_AVX2);
+        const uint8_t flip = round % 3 ? 0 : 0xff;
+        struct test_batch fields = {0};
+        uint32_t starts[GROUP_RECORDS];
+        uint32_t ends[GROUP_RECORDS];
+        uint8_t *outs[GROUP_RECORDS];
+        for (size_t i = 0; i < GROUP_RECORDS; i++) {
+            char *const text = memset(together[i].text, ' ', 2);
+            char *const end = put_decimal(text + 2, i % 2 ? 10 : 21, &random);
+            snprintf(end, 8, "%s", endings[random_below(&random, COUNT_OF(endings))]);
+            test_batch_add(&fields, bytes_of(text + i % 3));
+            starts[i] = fields.spans[i].offset;
+            ends[i] = starts[i] + fields.spans[i].size;
+            outs[i] = together[i].code;
+        }
+        general_write_column(outs, (struct column){fields.text.data, starts, ends, 0},
+                             GROUP_RECORDS, powers, flip);
+        for (size_t i = 0; i < GROUP_RECORDS; i++) {
+            note_end(&together[i], outs[i], GENERAL_BOUND);
+            snprintf(alone.text, TEXT_BYTES, "%La", strtold(together[i].text, NULL));
+            note_end(&alone, general_write(alone.code, key_of(&alone), powers, true, flip),
+                     GENERAL_BOUND);
+            expect_order(&together[i], &alone, 0);
+        }
+        test_batch_free(&fields);
+    }
+    cpu_limit(CPU_AVX512);
+    free(powers);
+}
+END_TEST
+
 /* With 64 bits of mantissa, each of these lies exactly between two long doubles. */
 START_TEST(general_ties_round_to_even)
 {
@@ -292,5 +331,5 @@ END_TEST
 
 SUITE("codes", vectors_agree_with_plain_c, numbers_are_exact_at_any_length,
       exponents_in_cells_are_exact, general_numbers_round_as_strtold_does,
-      general_ties_round_to_even, versions_follow_the_rules_of_the_manual,
-      text_keeps_the_order_of_its_bytes)
+      a_column_of_general_numbers_gets_the_codes_of_each_alone, general_ties_round_to_even,
+      versions_follow_the_rules_of_the_manual, text_keeps_the_order_of_its_bytes)

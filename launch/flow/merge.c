@@ -151,7 +151,8 @@ static bool merge(struct merging *merging, struct error *err)
     }
     flow->summary.input_bytes = inputs_expected_bytes(inputs, &is_guess);
     const struct bytes partition_file = partition_file_of(flow, NULL);
-    return intake_verify_spools(&merging->intake, err) && flow_goes_on_after(flow, ROLE_REDUCER) &&
+    return intake_verify_spools(&merging->intake, err) && output_await(&merging->output, err) &&
+           flow_goes_on_after(flow, ROLE_REDUCER) &&
            output_publish(&merging->output, &partition_file, err);
 }
 

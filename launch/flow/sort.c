@@ -185,8 +185,14 @@ static bool reduce_and_publish(struct reduction *reduction, struct error *err)
                                .accounts = reduction->accounts,
                                .account_count = reduction->count,
                                .mapped_weight = reduction->shuffle.weight};
-    if (!reduce_all(reduction, err) || !flow_goes_on_after(flow, ROLE_REDUCER) ||
-        !dispatch_run(flow->dispatch, &audit, 0, flow->arena, &(struct receipt){0}, err))
+    if (!reduce_all(reduction, err))
+        return false;
+    if (!flow_goes_on_after(flow, ROLE_REDUCER)) {
+        /* A pipe has had some of the output already, so it gets the rest. */
+        flow->stopped_early = output_await(&reduction->output, err);
+        return false;
+    }
+    if (!dispatch_run(flow->dispatch, &audit, 0, flow->arena, &(struct receipt){0}, err))
         return false;
     if (job->counting.top > 0)
         rank_finalists(reduction);

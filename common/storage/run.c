@@ -13,6 +13,9 @@ static_assert(sizeof(struct block) == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_END
 /* A full pool, and the longest record on top of it. */
 #define BLOCK_LIMIT_BYTES GIB
 
+/* One byte of LZ4 stands for at most this many, so a short block cannot claim much memory. */
+#define LZ4_BEST_RATIO 255
+
 static uint32_t entry_crc(const struct block *block)
 {
     return crc_extend(0, block, offsetof(struct block, entry_crc));
@@ -80,7 +83,8 @@ bool block_is_sound(const struct block *block, uint32_t bucket)
 {
     return block->bucket == bucket && block->entry_crc == entry_crc(block) &&
            block->offset <= INT64_MAX && block->size <= BLOCK_LIMIT_BYTES &&
-           block->stored_size <= block->size && block->records <= block->size;
+           block->stored_size <= block->size && block->records <= block->size &&
+           block->size <= (uint64_t)block->stored_size * LZ4_BEST_RATIO;
 }
 
 bool run_read_index(int fd, const char *path, struct bucket_range range, struct block *blocks,

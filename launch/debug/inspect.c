@@ -54,7 +54,7 @@ static bool inspect_message(const char *path, struct bytes content, bool full, s
     struct message message;
     if (!message_unpack(content, arena, &message, err))
         return error_set(err, "%s: %s", path, err->text);
-    print_json("", &message_wire, &message, full);
+    print_json(&message_wire, &message, message.type == MESSAGE_JOB ? 2 : 3, full);
 
     const struct cuts *cuts =
         message.type == MESSAGE_JOB ? &message.job.cuts : &message.status.receipt.cuts;

@@ -11,7 +11,7 @@
 #include "common/net/json.h"
 #include "launch/coordinator/herald.h"
 
-#define BRIEF_ITEMS 24
+#define BRIEF_ITEMS 48
 
 static bool load_message(const char *path, enum message_type type, struct arena *arena,
                          struct message *message, struct error *err)
@@ -46,8 +46,13 @@ bool kept_task_load(const char *directory, uint32_t number, struct arena *arena,
                     struct kept_task *task, struct error *err)
 {
     struct message message;
-    if (!load_task(directory, number, arena, task, err) ||
-        !load_message(arena_printf(arena, "%s/" KEPT_JOB_FORMAT, directory, task->order.epoch),
+    if (!load_task(directory, number, arena, task, err)) {
+        if (err->number == ENOENT && access(directory, F_OK) == 0)
+            error_format(err, 0, "%s has no task %u; leave out --task to list them", directory,
+                         number);
+        return false;
+    }
+    if (!load_message(arena_printf(arena, "%s/" KEPT_JOB_FORMAT, directory, task->order.epoch),
                       MESSAGE_JOB, arena, &message, err))
         return false;
     task->job = message.job;
@@ -104,16 +109,37 @@ bool kept_list_tasks(const char *directory, const enum role *role, struct error 
     return ok;
 }
 
-void print_json(const char *label, const struct wire_type *type, const void *object, bool full)
+/* Gives each member of the outer objects a line of its own. */
+static void print_indented(struct bytes json, int levels)
+{
+    int depth = 0;
+    bool quoted = false;
+    for (size_t i = 0; i < json.size; i++) {
+        const uint8_t next = json.data[i];
+        const bool opens = !quoted && (next == '{' || next == '[');
+        if (!quoted && (next == '}' || next == ']') && depth-- <= levels)
+            printf("\n%*s", 2 * depth, "");
+        putchar(next);
+        depth += opens;
+        if ((opens || (!quoted && next == ',')) && depth <= levels)
+            printf("\n%*s", 2 * depth, "");
+        if (!quoted && next == ':' && depth <= levels)
+            putchar(' ');
+        quoted ^= next == '"';
+        if (next == '\\')
+            putchar(json.data[++i]);
+    }
+    putchar('\n');
+}
+
+void print_json(const struct wire_type *type, const void *object, int levels, bool full)
 {
     struct buffer packed = {0};
     struct buffer json = {0};
     struct error ignored;
     wire_pack(type, object, &packed);
     json_from_msgpack(buffer_bytes(&packed), full ? 0 : BRIEF_ITEMS, &json, &ignored);
-    printf("%s", label);
-    fwrite(json.data, 1, json.size, stdout);
-    printf("\n");
+    print_indented(buffer_bytes(&json), levels);
     buffer_free(&packed);
     buffer_free(&json);
 }

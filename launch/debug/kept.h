@@ -18,7 +18,7 @@ bool kept_task_load(const char *directory, uint32_t number, struct arena *arena,
 /* Prints a line for each task of this role or, if that is NULL, of any. */
 bool kept_list_tasks(const char *directory, const enum role *role, struct error *err);
 
-/* Prints a wire object as one line of JSON, after a label. */
-void print_json(const char *label, const struct wire_type *type, const void *object, bool full);
+/* Prints a wire object as JSON, indented to this many levels. */
+void print_json(const struct wire_type *type, const void *object, int levels, bool full);
 
 #endif

@@ -18,6 +18,14 @@ static void explain_shuffle(const struct job *job, uint64_t bytes, bool is_tiny)
     printf("\n");
 }
 
+static bool has_compressed_file(const struct inputs *inputs)
+{
+    for (size_t i = 0; i < inputs->count; i++)
+        if (inputs->items[i].kind == INPUT_COMPRESSED)
+            return true;
+    return false;
+}
+
 bool flow_explain(struct flow *flow, struct error *err)
 {
     const struct job *job = flow->job;
@@ -36,8 +44,14 @@ bool flow_explain(struct flow *flow, struct error *err)
     printf("job:      %s, to %s", wire_enum_name(&job_kind_wire, (int)job->kind),
            text_printable(&text, bytes_of(flow->destination->name)));
     printf(job->parts > 1 ? " in %u parts\n" : "\n", job->parts);
-    printf("input:    %s from %zu %s%s\n", text_size(bytes).text, inputs.count,
-           inputs.count == 1 ? "source" : "sources", is_guess ? " (assumed for a pipe)" : "");
+    if (job->kind == JOB_GENERATE)
+        printf("output:   %s\n", text_size(bytes).text);
+    else
+        printf("input:    %s from %zu %s%s\n", text_size(bytes).text, inputs.count,
+               inputs.count == 1 ? "source" : "sources",
+               is_guess                       ? " (assumed for a pipe)"
+               : has_compressed_file(&inputs) ? " (estimated, once unpacked)"
+                                              : "");
     if (job->kind != JOB_GENERATE && job->kind != JOB_MERGE)
         printf("splits:   about %" PRIu64 " of up to %s\n", divide_up(bytes, job->plan.split_bytes),
                text_size(job->plan.split_bytes).text);

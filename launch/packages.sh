@@ -10,7 +10,7 @@ packages_for() {
         ;;
     test)
         echo check python3-pytest python3-pytest-xdist python3-zmq python3-msgpack zsh zstd tabix \
-            man-db groff-base dpkg-dev git procps iproute2
+            man-db groff-base dpkg-dev git procps iproute2 gdb valgrind
         ;;
     lint)
         echo clang-format clang-tidy shellcheck python3-flake8 python3-mypy

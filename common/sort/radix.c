@@ -263,6 +263,16 @@ INLINE_ALWAYS bool depth_of_tie(struct ties ties, uint64_t key, size_t *depth)
     return place != ties.pivot_size;
 }
 
+/* If the group's ends agree as far as windows would look, the rest most likely do too. */
+INLINE_ALWAYS bool looks_blank(struct instructions use, const struct sorter *sorter,
+                               struct group group)
+{
+    const size_t reach = group.depth + MOST_BLANK_WINDOWS * WINDOW_BYTES;
+    const struct bytes first = bytes_prefix(string_of(sorter, group.entries[0]), reach);
+    const struct bytes last = string_of(sorter, group.entries[group.count - 1]);
+    return first.size == reach && shared_size(use.agree, first, last, group.depth) == reach;
+}
+
 INLINE_ALWAYS struct ties sort_by_key(struct instructions use, struct sorter *sorter,
                                       struct group group, bool windows_help)
 {
@@ -326,7 +336,8 @@ INLINE_ALWAYS void sort_group(struct instructions use, struct sorter *sorter, st
 {
     int poor_steps = 0;
     while (group.count > 1) {
-        const struct ties ties = sort_by_key(use, sorter, group, poor_steps < MOST_POOR_STEPS);
+        const bool windows_help = poor_steps < MOST_POOR_STEPS && !looks_blank(use, sorter, group);
+        const struct ties ties = sort_by_key(use, sorter, group, windows_help);
         if (ties.kind == TIES_ARE_EQUAL)
             return;
         const struct group major = sort_ties(use, sorter, group, ties);

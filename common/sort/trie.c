@@ -1,16 +1,14 @@
 /*
  * A trie that branches on one byte is slow twice over: a URL takes dozens of steps, and each waits
- * for the one before. This one passes up to 38 bytes in a step, and moves many strings one step at
- * a time, so that their loads overlap and no branch depends on where a string goes.
+ * for the one before. This one passes up to two kilobytes in a step, and moves many strings one
+ * step at a time, so that their loads overlap and few branches depend on where a string goes.
  *
- * A node stands for a run of cuts that agree up to its depth. Its spine is the next 32 bytes of the
- * middle cut. A string's turn is a number that says where it leaves the spine, to which side, and
+ * A node stands for a run of cuts that agree up to its depth. Its spine is what follows in one
+ * of them. A string's turn is a number that says where it leaves the spine, to which side, and
  * with what six bytes; turns order as their strings do. The node holds the turns of evenly spaced
  * cuts as pivots. A string whose turn falls between two goes on among the cuts between them, and
- * one whose turn equals a pivot goes on, deeper, among the cuts that take the same turn.
- *
- * A long stretch that all of a node's cuts share is its stem, checked before the spine, so that a
- * huge cut needs no chain of nodes. A string that leaves a stem lies before or after the whole run.
+ * one whose turn equals a pivot goes on among the cuts that take the same turn. Either way it goes
+ * on from as deep as the pivots vouch for.
  *
  * Most strings need no node at all. Their head, the eight bytes after what all cuts share, is
  * sought among the heads of the cuts: a table indexed by its leading bits says where to start, and
@@ -25,17 +23,18 @@
 #include "common/sort/word.h"
 
 #define PIVOTS ((size_t)8) /* two vectors; sixteen measured no faster */
-#define SHORTEST_STEM_BYTES (2 * WINDOW_BYTES)
-#define CELLS_PER_CUT 16
-#define MOST_CELL_BITS 14
+#define CELLS_PER_CUT 64
+#define MOST_CELL_BITS 15
 
 /* Binary searches that run side by side, in registers. */
-#define SEARCHES ((size_t)4)
+#define SEARCHES ((size_t)8)
 
-/* From the top, a turn has a byte for its place, a word's six bytes, and one for the word's size.
- */
+/* From the top, a turn has a clear bit, its place, a word's six bytes, and the word's size. */
 #define WORD_BYTES ((size_t)6)
-#define PLACE_SHIFT 56
+#define SIZE_BITS 3
+#define SIZE_MASK (((uint64_t)1 << SIZE_BITS) - 1)
+#define PLACE_SHIFT (8 * WORD_BYTES + SIZE_BITS)
+#define MOST_SPINE_BYTES (((size_t)1 << (62 - PLACE_SHIFT)) - 1)
 
 /* Strings in flight together: enough to hide every latency, few enough to stay in the L1 cache. */
 #define FLIGHT_STRINGS ((size_t)256)
@@ -44,11 +43,10 @@
 #define FIRST_NODE_LINK ((uint32_t)1 << 16)
 
 struct node {
-    uint8_t spine[WINDOW_BYTES + 1]; /* padded with zeros */
+    struct bytes spine;
+    uint32_t depth; /* of the spine, counting the prefix */
     uint16_t first_cut;
     uint16_t end_cut;
-    uint32_t depth;                 /* of the spine, counting the prefix */
-    struct bytes stem;              /* ends at that depth */
     uint64_t pivots[PIVOTS];        /* rising; those not needed are above every turn */
     uint32_t links[2 * PIVOTS + 1]; /* below pivot 0, equal to it, below pivot 1, ... */
 };
@@ -79,19 +77,26 @@ struct trie {
 INLINE_ALWAYS uint64_t word_of(const uint8_t *data, size_t size)
 {
     static const uint64_t masks[WORD_BYTES + 2] = {
-        0x00000000000000, 0xff000000000001, 0xffff0000000002, 0xffffff00000003,
-        0xffffffff000004, 0xffffffffff0005, 0xffffffffffff06, 0xffffffffffff07,
+        0x0000000000000, 0x7f80000000001, 0x7fff800000002, 0x7fffff8000003,
+        0x7fffffff80004, 0x7fffffffff805, 0x7fffffffffffe, 0x7ffffffffffff,
     };
-    return (word_load(data) >> 8 | 0xff) & masks[min_u64(size, WORD_BYTES + 1)];
+    return (word_load(data) >> (64 - PLACE_SHIFT) | SIZE_MASK) &
+           masks[min_u64(size, WORD_BYTES + 1)];
 }
 
-/* After k bytes in common, the place is k below the spine and 64 - k above it. */
-INLINE_ALWAYS uint64_t turn_of(agree_function *agree, const uint8_t *spine, struct bytes rest)
+/* After k bytes in common, the place is k below the spine and 2 * MOST_SPINE_BYTES - k above it. */
+INLINE_ALWAYS uint64_t turn_of(struct bytes spine, struct bytes rest, size_t shared)
 {
-    const size_t shared = min_u64(agree(rest.data, spine), rest.size);
     const uint64_t word = word_of(rest.data + shared, rest.size - shared);
-    const uint64_t above = -(uint64_t)(word >> 8 * WORD_BYTES > spine[shared]);
-    return (shared + (above & 2 * (WINDOW_BYTES - shared))) << PLACE_SHIFT | word;
+    const uint64_t spine_byte = spine.data[shared] & -(uint64_t)(shared < spine.size);
+    const uint64_t above = -(uint64_t)(word >> (PLACE_SHIFT - 8) > spine_byte);
+    return (shared + (above & 2 * (MOST_SPINE_BYTES - shared))) << PLACE_SHIFT | word;
+}
+
+static size_t shared_in_turn(uint64_t turn)
+{
+    const size_t place = turn >> PLACE_SHIFT;
+    return min_u64(place, 2 * MOST_SPINE_BYTES - place);
 }
 
 INLINE_ALWAYS uint64_t head_of(struct bytes rest)
@@ -109,23 +114,23 @@ INLINE_ALWAYS size_t cell_of(const struct heads *heads, uint64_t lowest, uint64_
 /* The bytes of a cut from a depth that counts the prefix. Readable even if the cut is empty. */
 static struct bytes cut_from(const struct trie *trie, struct bytes suffix, size_t depth)
 {
+    static const uint8_t nothing[WINDOW_BYTES];
     const size_t skipped = depth - trie->prefix.size;
     if (suffix.size == 0)
-        return (struct bytes){window_mask(0), 0};
+        return (struct bytes){nothing, 0};
     return (struct bytes){suffix.data + skipped, suffix.size - skipped};
 }
 
 static uint64_t cut_turn(const struct trie *trie, const struct node *node, struct bytes suffix)
 {
-    return turn_of(agree_plain, node->spine, cut_from(trie, suffix, node->depth));
+    const struct bytes rest = cut_from(trie, suffix, node->depth);
+    return turn_of(node->spine, rest, shared_size(agree_plain, rest, node->spine, 0));
 }
 
-/* What the cuts from first up to end share from this depth on. */
-static struct bytes stem_of(const struct trie *trie, const struct bytes *suffixes, size_t first,
-                            size_t end, size_t depth)
+static struct bytes stem_of(const struct trie *trie, const struct bytes *suffixes, size_t count)
 {
-    const struct bytes lowest = cut_from(trie, suffixes[first], depth);
-    const struct bytes highest = cut_from(trie, suffixes[end - 1], depth);
+    const struct bytes lowest = cut_from(trie, suffixes[0], trie->prefix.size);
+    const struct bytes highest = cut_from(trie, suffixes[count - 1], trie->prefix.size);
     return bytes_prefix(lowest, shared_size(agree_plain, lowest, highest, 0));
 }
 
@@ -147,25 +152,42 @@ static uint32_t link_to_run(struct trie *trie, size_t first, size_t end, size_t 
 static uint32_t link_past_turn(struct trie *trie, size_t first, size_t end, size_t depth,
                                uint64_t turn)
 {
-    if ((uint8_t)turn <= WORD_BYTES)
+    if ((turn & SIZE_MASK) <= WORD_BYTES)
         return (uint32_t)(2 * first + 1);
-    const size_t place = turn >> PLACE_SHIFT;
-    const size_t shared = min_u64(place, 2 * WINDOW_BYTES - place);
-    return link_to_run(trie, first, end, depth + shared + WORD_BYTES);
+    return link_to_run(trie, first, end, depth + shared_in_turn(turn) + WORD_BYTES);
+}
+
+static int byte_or_end(struct bytes string, size_t place)
+{
+    return place < string.size ? string.data[place] : -1;
+}
+
+/*
+ * Wherever the cuts fork, follows the branch that holds the middle one. So no more than half of
+ * them leave the spine at one turn, and ab, aab, aaab and so on all leave it at different ones.
+ */
+static struct bytes choose_spine(const struct trie *trie, const struct bytes *suffixes,
+                                 size_t first, size_t end, size_t depth)
+{
+    for (size_t fork = 0; end - first > 1 && fork < MOST_SPINE_BYTES;) {
+        const struct bytes lowest =
+            bytes_prefix(cut_from(trie, suffixes[first], depth), MOST_SPINE_BYTES);
+        fork = shared_size(agree_plain, lowest, cut_from(trie, suffixes[end - 1], depth), fork);
+        const int branch = byte_or_end(cut_from(trie, suffixes[(first + end) / 2], depth), fork);
+        while (byte_or_end(cut_from(trie, suffixes[first], depth), fork) != branch)
+            first++;
+        while (byte_or_end(cut_from(trie, suffixes[end - 1], depth), fork) != branch)
+            end--;
+    }
+    return bytes_prefix(cut_from(trie, suffixes[first], depth), MOST_SPINE_BYTES);
 }
 
 static void fill_node(struct trie *trie, const struct bytes *suffixes, size_t index)
 {
     struct node node = trie->nodes[index]; /* a copy, as adding nodes moves them */
-    const struct bytes stem = stem_of(trie, suffixes, node.first_cut, node.end_cut, node.depth);
-    if (stem.size >= SHORTEST_STEM_BYTES) {
-        node.stem = stem;
-        node.depth += (uint32_t)stem.size;
-    }
-    const struct bytes middle =
-        cut_from(trie, suffixes[(node.first_cut + node.end_cut) / 2], node.depth);
-    memcpy(node.spine, middle.data, min_u64(middle.size, WINDOW_BYTES));
+    node.spine = choose_spine(trie, suffixes, node.first_cut, node.end_cut, node.depth);
 
+    size_t shared_before = 0;
     size_t next = node.first_cut;
     size_t used = 0;
     for (; used < PIVOTS && next < node.end_cut; used++) {
@@ -177,8 +199,10 @@ static void fill_node(struct trie *trie, const struct bytes *suffixes, size_t in
         while (end < node.end_cut && cut_turn(trie, &node, suffixes[end]) == pivot)
             end++;
         node.pivots[used] = pivot;
-        node.links[2 * used] = link_to_run(trie, next, first, node.depth);
+        node.links[2 * used] = link_to_run(
+            trie, next, first, node.depth + min_u64(shared_before, shared_in_turn(pivot)));
         node.links[2 * used + 1] = link_past_turn(trie, first, end, node.depth, pivot);
+        shared_before = shared_in_turn(pivot);
         next = end;
     }
     node.links[2 * used] = link_to_run(trie, next, node.end_cut, node.depth);
@@ -233,7 +257,7 @@ struct trie *trie_new(struct bytes prefix, const struct bytes *suffixes, size_t 
     struct trie *trie = memory_new(1, sizeof *trie);
     trie->prefix = prefix;
     if (count > 0)
-        trie->stem = stem_of(trie, suffixes, 0, count, prefix.size);
+        trie->stem = stem_of(trie, suffixes, count);
     fill_heads(trie, suffixes, count);
     fill_cells(&trie->heads);
     for (size_t i = 0; i < trie->node_count; i++)
@@ -302,6 +326,8 @@ struct flight {
     uint32_t indexes[FLIGHT_STRINGS];
     uint32_t links[FLIGHT_STRINGS];
     uint64_t heads[FLIGHT_STRINGS + SEARCHES];
+    struct bytes rests[FLIGHT_STRINGS]; /* from the depth of the node */
+    uint32_t shared[FLIGHT_STRINGS];    /* with its spine */
     uint64_t turns[FLIGHT_STRINGS];
     const struct node *nodes[FLIGHT_STRINGS];
 };
@@ -348,44 +374,57 @@ INLINE_ALWAYS void search_heads(struct heads heads, struct flight *flight, size_
     for (size_t first = 0; first < count; first += SEARCHES) {
         const uint64_t *sought = flight->heads + first;
         size_t below[SEARCHES];
-#pragma GCC unroll 4
+#pragma GCC unroll 8
         for (size_t i = 0; i < SEARCHES; i++)
             below[i] = heads.cells[cell_of(&heads, lowest, sought[i])];
         for (size_t stride = heads.first_stride; stride > 0; stride /= 2) {
-#pragma GCC unroll 4
+#pragma GCC unroll 8
             for (size_t i = 0; i < SEARCHES; i++)
                 below[i] += stride & -(size_t)(heads.values[below[i] + stride - 1] < sought[i]);
         }
-#pragma GCC unroll 4
+#pragma GCC unroll 8
         for (size_t i = 0; i < SEARCHES; i++)
             flight->links[first + i] =
                 heads.links[2 * below[i] + (heads.values[below[i]] == sought[i])];
     }
 }
 
-/* Returns how many remain: a string that leaves a stem gets its bucket and drops out. */
-INLINE_ALWAYS size_t find_turns(agree_function *agree, const struct node *nodes,
-                                struct batch strings, struct flight *flight, size_t count,
-                                uint16_t *buckets)
+/* Compares one more window of a string and its spine, and returns whether all of it agrees. */
+INLINE_ALWAYS bool follow_spine(agree_function *agree, struct flight *flight, size_t i, size_t from)
 {
-    for (size_t i = 0; i < count;) {
+    const struct bytes spine = flight->nodes[i]->spine;
+    const struct bytes rest = flight->rests[i];
+    const size_t agreed = from + agree(rest.data + from, spine.data + from);
+    const size_t shared = min_u64(agreed, min_u64(rest.size, spine.size));
+    flight->shared[i] = (uint32_t)shared;
+    return shared == from + WINDOW_BYTES;
+}
+
+/* Strings follow long spines in rounds, as a loop for each would mispredict its end. */
+INLINE_ALWAYS void find_turns(agree_function *agree, const struct node *nodes, struct batch strings,
+                              struct flight *flight, size_t count)
+{
+    uint32_t followers[FLIGHT_STRINGS];
+    size_t kept = 0;
+    for (uint32_t i = 0; i < count; i++) {
         const struct node *node = &nodes[flight->links[i] - FIRST_NODE_LINK];
         const struct bytes string = batch_at(&strings, flight->indexes[i]);
-        if (__builtin_expect(node->stem.size > 0, false)) {
-            const int side = compare_stem(agree, string, node->depth - node->stem.size, node->stem);
-            if (side != 0) {
-                buckets[flight->indexes[i]] = 2 * (side < 0 ? node->first_cut : node->end_cut);
-                count--;
-                flight->indexes[i] = flight->indexes[count];
-                flight->links[i] = flight->links[count];
-                continue;
-            }
-        }
-        const struct bytes rest = {string.data + node->depth, string.size - node->depth};
         flight->nodes[i] = node;
-        flight->turns[i++] = turn_of(agree, node->spine, rest);
+        flight->rests[i] = (struct bytes){string.data + node->depth, string.size - node->depth};
+        followers[kept] = i;
+        kept += follow_spine(agree, flight, i, 0);
     }
-    return count;
+    for (size_t from = WINDOW_BYTES; kept > 0; from += WINDOW_BYTES) {
+        const size_t following = kept;
+        kept = 0;
+        for (size_t i = 0; i < following; i++) {
+            const uint32_t follower = followers[i];
+            followers[kept] = follower;
+            kept += follow_spine(agree, flight, follower, from);
+        }
+    }
+    for (size_t i = 0; i < count; i++)
+        flight->turns[i] = turn_of(flight->nodes[i]->spine, flight->rests[i], flight->shared[i]);
 }
 
 /* Several short loops overlap more strings than one long one would. */
@@ -406,7 +445,8 @@ INLINE_ALWAYS void look_up(agree_function *agree, slot_function *slot, const str
         kept = arrive(&flight, kept, flight.indexes[i], flight.links[i], buckets);
 
     while (kept > 0) {
-        const size_t count = find_turns(agree, trie->nodes, strings, &flight, kept, buckets);
+        const size_t count = kept;
+        find_turns(agree, trie->nodes, strings, &flight, count);
         kept = 0;
         for (size_t i = 0; i < count; i++) {
             const struct node *node = flight.nodes[i];

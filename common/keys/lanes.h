@@ -45,6 +45,27 @@ static inline lanes lanes_first(size_t count)
     return lanes_load(ones + LANE_COUNT - count);
 }
 
+/* The lanes as one number. Both supported processors keep its lowest byte first. */
+typedef unsigned __int128 joined_lanes __attribute__((vector_size(LANE_COUNT)));
+
+/* Gives each lane the value of the one that many further on, or zero if there is none. */
+INLINE_ALWAYS lanes lanes_ahead(lanes values, unsigned distance)
+{
+    return (lanes)((joined_lanes)values >> 8 * distance);
+}
+
+/* Gives each lane the value of the one before it, and the first zero. */
+static inline lanes lanes_behind(lanes values)
+{
+    return (lanes)((joined_lanes)values << 8);
+}
+
+/* Takes the lanes of `chosen` where a comparison held, and elsewhere those of `other`. */
+static inline lanes lanes_choose(lanes matches, lanes chosen, lanes other)
+{
+    return (matches & chosen) | (~matches & other);
+}
+
 /* One bit for each lane of a comparison's result. */
 static inline uint32_t lanes_bits_plain(lanes matches)
 {

@@ -9,6 +9,11 @@
  * Each other byte becomes its rank. Each number starts with a byte between the ranks of the tilde
  * and the letters, and thereby also ends the run before it.
  *
+ * Most bytes turn into exactly one, so that sixteen are coded at once. A lone digit has a rank of
+ * its own. In a number of up to seven, the first digit gives way to the length, and each other
+ * holds itself and the one before. That takes seven ranks more than there are digits, so the bytes
+ * from 0xf8 up, which UTF-8 never uses, share one rank and follow it.
+ *
  * Comparing whole names after a tie needs no second copy of the stem. Tied stems differ at most in
  * their zeros, and that shows only where one has a final 0 that the other leaves out: "a0.b" is
  * below "a.b", as a number is below a dot. The byte that ends the stem records that.
@@ -17,7 +22,8 @@
 
 #include "common/keys/decimal.h"
 
-#define WORD_NUMBER_DIGITS 18
+#define SHORT_NUMBER_DIGITS 7
+#define FIRST_ESCAPED_BYTE 0xf8
 
 enum {
     NAME_EMPTY = CODE_EMPTY,
@@ -29,10 +35,12 @@ enum {
 
 enum {
     RANK_TILDE,
-    RANK_NUMBER, /* plus its size, up to 8 */
-    RANK_LARGE_NUMBER = RANK_NUMBER + 9,
+    RANK_NUMBER,                         /* plus a lone digit */
+    RANK_SHORT_NUMBER = RANK_NUMBER + 8, /* plus its length, from 2 up */
+    RANK_LONG_NUMBER = RANK_SHORT_NUMBER + SHORT_NUMBER_DIGITS + 1,
     RANK_LETTERS,
     RANK_OTHERS = RANK_LETTERS + 52,
+    RANK_ESCAPE = 0xff,
 };
 
 /* These follow a number, as no other number can, so they may share the numbers' ranks. */
@@ -43,14 +51,14 @@ enum {
 };
 
 /* Digits have no rank. The other bytes close up around the digits, the letters and the tilde. */
-static lanes ranks_of(lanes text)
+INLINE_ALWAYS lanes ranks_of(lanes text)
 {
     const lanes past_capitals = (lanes)(text > 'Z');
     const lanes letters = lanes_within(text | 0x20, 'a', 'z');
     const lanes of_letters = text - ('A' - RANK_LETTERS) - (past_capitals & ('a' - 'Z' - 1));
     const lanes of_others = text + RANK_OTHERS - ((lanes)(text > '9') & 10) - (past_capitals & 26) -
                             ((lanes)(text > 'z') & 26) - ((lanes)(text > '~') & 1);
-    return (letters & of_letters) | (~letters & of_others & (lanes)(text != '~'));
+    return lanes_choose(letters, of_letters, of_others & (lanes)(text != '~'));
 }
 
 static uint32_t extension_starts(lanes text)
@@ -81,41 +89,67 @@ static size_t find_suffix(struct bytes name)
     return suffix;
 }
 
-static uint8_t *write_long_number(uint8_t *out, const uint8_t *start, const uint8_t *end)
+/* How many digits there are from each lane on, up to eight. */
+INLINE_ALWAYS lanes run_lengths(lanes digits)
 {
-    struct decimal number;
-    decimal_scan(&number, start, end, false);
-    if (number.exponent <= WORD_NUMBER_DIGITS)
-        return code_put_sized(out, RANK_NUMBER, decimal_take(&number, (size_t)number.exponent), 0);
-    *out = RANK_LARGE_NUMBER;
-    return decimal_write_large(out + 1, &number, 0);
+    lanes lengths = digits & 1;
+    lengths += digits & lanes_ahead(lengths, 1);
+    lengths += (lanes)(lengths == 2) & lanes_ahead(lengths, 2);
+    return lengths + ((lanes)(lengths == 4) & lanes_ahead(lengths, 4));
 }
 
-/* Each turn writes a run of other bytes and then a number, and mostly one load finds both. */
+/* Deals with an escaped byte, needless zeros or a long number, and moves *at past that. */
+static uint8_t *write_irregular(uint8_t *out, const uint8_t **at, const uint8_t *end)
+{
+    const uint8_t *const start = *at;
+    if (!is_digit(*start)) {
+        ++*at;
+        return code_put(out, RANK_ESCAPE << 8 | *start, 2);
+    }
+    struct decimal number;
+    *at += decimal_run(start, end);
+    decimal_scan(&number, start, *at, false);
+    if (number.exponent > SHORT_NUMBER_DIGITS) {
+        *out = RANK_LONG_NUMBER;
+        return decimal_write_large(out + 1, &number, 0);
+    }
+    *at -= max_u64((size_t)number.exponent, 1);
+    return out;
+}
+
+/* Each turn starts outside a number, and stops short of one that it cannot see the end of. */
 INLINE_ALWAYS uint8_t *write_runs(uint8_t *out, const uint8_t *at, const uint8_t *end)
 {
-    for (;;) {
+    const bool ends_in_digit = at < end && is_digit(end[-1]);
+    while (at < end) {
         const size_t room = (size_t)(end - at);
-        const lanes text = lanes_load(at);
-        const uint32_t digits = lanes_digit_bits(text);
-        const size_t others = min_u64((size_t)__builtin_ctz(digits | 1U << LANE_COUNT), room);
-        lanes_store(out, ranks_of(text));
-        out += others;
-        at += others;
-        if (others == LANE_COUNT)
-            continue;
+        const lanes text = lanes_load(at) & lanes_first(min_u64(room, LANE_COUNT));
+        const lanes digits = lanes_within(text, '0', '9');
+        const lanes values = text & 15;
+        const lanes lengths = run_lengths(digits);
+        const lanes later = lanes_behind(digits);
+        const lanes lone = (lanes)(lengths == 1);
+        const lanes of_first =
+            lanes_choose(lone, values + RANK_NUMBER, lengths + RANK_SHORT_NUMBER);
+        const lanes of_digits = lanes_choose(later, lanes_behind(values) << 4 | values, of_first);
+        lanes_store(out, lanes_choose(digits, of_digits, ranks_of(text)));
 
-        size_t run = min_u64((size_t)__builtin_ctz(~(digits >> others)), room - others);
-        if (UNLIKELY(others + run == LANE_COUNT))
-            run = decimal_run(at, end);
-        if (UNLIKELY(run > LANE_COUNT))
-            out = write_long_number(out, at, at + run);
-        else
-            out = code_put_sized(out, RANK_NUMBER, lanes_number(lanes_load(at), run), 0);
-        at += run;
-        if (at == end)
-            return out;
+        const uint32_t irregular = lanes_bits(((lanes)(text == '0') & ~later & ~lone) |
+                                              (lanes)(lengths == SHORT_NUMBER_DIGITS + 1) |
+                                              (lanes)(text >= FIRST_ESCAPED_BYTE));
+        if (UNLIKELY(irregular != 0)) {
+            const int regular = __builtin_ctz(irregular);
+            at += regular;
+            out = write_irregular(out + regular, &at, end);
+            continue;
+        }
+        const size_t before_last_number = 32 - (size_t)__builtin_clz(lanes_bits(~digits));
+        const size_t taken = room > LANE_COUNT ? before_last_number : room;
+        out += taken;
+        at += taken;
     }
+    *out = RANK_NUMBER;
+    return out + !ends_in_digit;
 }
 
 static uint8_t kind_of_name(struct bytes name)

@@ -303,6 +303,64 @@ START_TEST(versions_follow_the_rules_of_the_manual)
 }
 END_TEST
 
+static int version_weight(uint8_t byte)
+{
+    return byte == '~'                      ? -1
+           : is_digit(byte) || byte == '\0' ? 0
+           : is_letter(byte)                ? byte
+                                            : 256 + byte;
+}
+
+/* For names without a dot, and so without a suffix. */
+static int compare_versions(const char *a, const char *b)
+{
+    while (*a || *b) {
+        for (; version_weight(*a) != 0 || version_weight(*b) != 0; a++, b++)
+            if (version_weight(*a) != version_weight(*b))
+                return sign_of(version_weight(*a) - version_weight(*b));
+        a += strspn(a, "0");
+        b += strspn(b, "0");
+        const size_t left = strspn(a, "0123456789");
+        const size_t right = strspn(b, "0123456789");
+        const int order = left != right ? (int)left - (int)right : memcmp(a, b, left);
+        if (order != 0)
+            return sign_of(order);
+        a += left;
+        b += right;
+    }
+    return 0;
+}
+
+START_TEST(versions_compare_their_numbers_wherever_they_lie)
+{
+    static const char others[] = "~-Zaz/:{\x7f\xf7\xf8\xff";
+    struct random random = {6};
+    struct sample a;
+    struct sample b;
+    for (int round = 0; round < 40000; round++) {
+        char *end = a.text;
+        for (size_t parts = 1 + random_below(&random, 12); parts > 0; parts--) {
+            *end++ = others[random_below(&random, sizeof others - 1)];
+            end =
+                put_digits(end, random_below(&random, random_below(&random, 3) ? 4 : 19), &random);
+        }
+        memcpy(b.text, a.text, TEXT_BYTES);
+        char *const at = b.text + random_below(&random, strlen(b.text));
+        if (round % 3 == 0) {
+            vary(b.text, &random);
+        } else if (round % 3 == 1) {
+            *at = others[random_below(&random, sizeof others - 1)];
+        } else {
+            memmove(at + 1, at, strlen(at) + 1);
+            *at = (char)('0' + random_below(&random, 2));
+        }
+        note_end(&a, version_write(a.code, key_of(&a), 0), VERSION_BOUND);
+        note_end(&b, version_write(b.code, key_of(&b), 0), VERSION_BOUND);
+        expect_order(&a, &b, compare_versions(a.text, b.text));
+    }
+}
+END_TEST
+
 START_TEST(text_keeps_the_order_of_its_bytes)
 {
     static const uint8_t alphabet[] = {0, 1, 2, '\t', '\v', 'a', 0xff};
@@ -332,4 +390,5 @@ END_TEST
 SUITE("codes", vectors_agree_with_plain_c, numbers_are_exact_at_any_length,
       exponents_in_cells_are_exact, general_numbers_round_as_strtold_does,
       a_column_of_general_numbers_gets_the_codes_of_each_alone, general_ties_round_to_even,
-      versions_follow_the_rules_of_the_manual, text_keeps_the_order_of_its_bytes)
+      versions_follow_the_rules_of_the_manual, versions_compare_their_numbers_wherever_they_lie,
+      text_keeps_the_order_of_its_bytes)

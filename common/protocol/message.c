@@ -66,6 +66,8 @@ static bool job_is_sound(const struct job *job)
     for (size_t i = 0; i < job->site_count; i++)
         if (!job->sites[i].id || !within(job->sites[i].host, 1, job->host_count))
             return false;
+    if (job->counting.top > 0 && job->kind != JOB_COUNT)
+        return false;
     struct error ignored;
     return is_plain_name(job->id) && within(job->parts, 1, PART_LIMIT) &&
            ordering_check(&job->ordering, &ignored) && plan_is_sound(&job->plan) &&

@@ -21,8 +21,9 @@ fuzzers:
 	$(MAKE) $(IN_PARALLEL) CC=clang SANITIZE= BUILD=$(FUZZ_BUILD) CFLAGS='$(FUZZ_CFLAGS)' \
 		$(FUZZERS:%=$(FUZZ_BUILD)/fuzz_%)
 
+# The corpus of tasks refers to these kept jobs, and goes with them.
 $(FUZZ_BUILD)/seeds: tests/fuzz/seeds.sh $(BUILD)/terapipe
-	$(RM) -r $@ && $< $(abspath $(BUILD)/terapipe) $@
+	$(RM) -r $@ $(FUZZ_BUILD)/corpus/task && $< $(abspath $(BUILD)/terapipe) $@
 
 # Memory that a malformed input merely claims must never be allocated.
 $(FUZZERS:%=fuzz-%): fuzz-%: fuzzers $(FUZZ_BUILD)/seeds

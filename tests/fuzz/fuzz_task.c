@@ -40,15 +40,20 @@ static bool is_small(const struct job *job, const struct task *task)
                MOST_PLANNED_BYTES;
 }
 
+static bool is_worth_performing(struct message *message, struct arena *arena)
+{
+    return is_accepted_as(MESSAGE_JOB, message, arena) &&
+           is_accepted_as(MESSAGE_ORDER, message, arena) &&
+           stays_in_this_directory(&message->order.work) &&
+           is_small(&message->job, &message->order.work);
+}
+
 void fuzz(struct bytes input, struct arena *arena)
 {
     struct message message;
     struct error err;
     if (!wire_unpack(&message_wire, input, arena, &message, &err) ||
-        !is_accepted_as(MESSAGE_JOB, &message, arena) ||
-        !is_accepted_as(MESSAGE_ORDER, &message, arena) ||
-        !stays_in_this_directory(&message.order.work) ||
-        !is_small(&message.job, &message.order.work))
+        !is_worth_performing(&message, arena))
         return;
     const char *kept = arena_printf(arena, "jobs/%s", message.job.id);
     if (access(kept, F_OK) != 0)
@@ -105,11 +110,15 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned
     struct buffer packed = {0};
     struct message message;
     struct error err;
-    if (random_below(&random, 8) > 0 &&
-        wire_unpack(&message_wire, (struct bytes){data, size}, &arena, &message, &err)) {
-        mutate(&job_wire, (uint8_t *)&message.job, &random, &arena);
-        mutate(&task_wire, (uint8_t *)&message.order.work, &random, &arena);
-        wire_pack(&message_wire, &message, &packed);
+    /* Mutations pile up, and all that follow a refused one would be wasted. */
+    while (packed.size == 0 && random_below(&random, 32) > 0 &&
+           wire_unpack(&message_wire, (struct bytes){data, size}, &arena, &message, &err)) {
+        if (random_below(&random, 2))
+            mutate(&job_wire, (uint8_t *)&message.job, &random, &arena);
+        else
+            mutate(&task_wire, (uint8_t *)&message.order.work, &random, &arena);
+        if (is_worth_performing(&message, &arena))
+            wire_pack(&message_wire, &message, &packed);
     }
     if (packed.size > 0 && packed.size <= most)
         memcpy(data, packed.data, size = packed.size);

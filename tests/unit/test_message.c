@@ -207,6 +207,7 @@ START_TEST(a_job_that_a_stage_could_not_act_on_is_refused)
 
     ASSERT_SPOILS(job, m.job.id = "../j");
     ASSERT_SPOILS(job, m.job.parts = 0);
+    ASSERT_SPOILS(job, m.job.counting.top = 1);
     ASSERT_SPOILS(job, m.job.parts = PART_LIMIT + 1);
     ASSERT_SPOILS(job, m.job.plan.bucket_bytes = 0);
     ASSERT_SPOILS(job, m.job.plan.run_bytes = 1ull << 40);

@@ -87,6 +87,19 @@ const char *own_address_towards(const char *endpoint, struct arena *arena, struc
     return routed ? numeric_host(&own, size, arena) : NULL;
 }
 
+/* A process that is killed leaves its socket's file, which would keep every later job out. */
+static void remove_if_abandoned(const struct sockaddr_un *address)
+{
+    struct stat file;
+    if (lstat(address->sun_path, &file) != 0 || !S_ISSOCK(file.st_mode))
+        return;
+    const int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (connect(fd, (const struct sockaddr *)address, sizeof *address) != 0 &&
+        errno == ECONNREFUSED)
+        unlink(address->sun_path);
+    close(fd);
+}
+
 static int listen_at(const char *endpoint, struct error *err)
 {
     const char *path = endpoint + SCHEME_SIZE;
@@ -96,6 +109,7 @@ static int listen_at(const char *endpoint, struct error *err)
         return -1;
     }
     memcpy(address.sun_path, path, strlen(path));
+    remove_if_abandoned(&address);
 
     /* Connecting takes write permission, which only the owner is to have. */
     const mode_t mask = umask(077);

@@ -13,6 +13,9 @@
 
 #define LOCATE_LIMIT_BYTES (256 * MIB)
 
+/* The page cache holds a run in folios of up to this size. Cutting through one doubles the cost. */
+#define FOLIO_BYTES (2 * MIB)
+
 struct broker {
     struct member member;
     struct channel *hub; /* one for each job, which says how it is secured */
@@ -21,6 +24,8 @@ struct broker {
     struct mail mail;
     struct buffer payload;
     struct arena arena;
+    uint32_t lowest_kept; /* the buckets below have served */
+    size_t sets_to_cut;
 };
 
 static bool open_hub(struct broker *broker, struct error *err)
@@ -64,6 +69,7 @@ static void close_hub(struct broker *broker)
     buffer_free(&broker->payload);
     arena_free(&broker->arena);
     broker->hub = NULL;
+    broker->sets_to_cut = 0;
 }
 
 static bool locate(struct broker *broker, const struct exchange *request, struct failure *failure,
@@ -140,8 +146,12 @@ static void cut_off_buckets(struct broker *broker, const struct run_set *set, ui
     const struct block *blocks = (const struct block *)broker->payload.data;
     for (uint32_t run = 0; run < set->runs; run++) {
         const struct name name = run_name(set->task, set->attempt, run);
-        if (truncate(scratch_path(broker->shelf.scratch, name.text),
-                     (off_t)(blocks[run].offset + blocks[run].stored_size)) != 0)
+        const char *path = scratch_path(broker->shelf.scratch, name.text);
+        const off_t end =
+            (off_t)(divide_up(blocks[run].offset + blocks[run].stored_size, FOLIO_BYTES) *
+                    FOLIO_BYTES);
+        struct stat file;
+        if (stat(path, &file) != 0 || (end < file.st_size && truncate(path, end) != 0))
             return;
     }
 }
@@ -152,10 +162,20 @@ static void release(struct broker *broker, const struct release *served)
     for (size_t i = 0; i < served->name_count; i++)
         scratch_remove(broker->shelf.scratch, served->names[i]);
 
-    const uint32_t site = lifeline_site(lifeline);
-    for (size_t i = 0; served->buckets_below > 0 && i < lifeline->job->mapped_count; i++)
-        if (lifeline->job->mapped[i].site == site)
-            cut_off_buckets(broker, &lifeline->job->mapped[i], served->buckets_below);
+    if (served->buckets_below > 0) {
+        broker->lowest_kept = served->buckets_below;
+        broker->sets_to_cut = lifeline->job->mapped_count;
+    }
+}
+
+/* One at a time, because reducers would stand idle behind all of them. */
+static void cut_next_set(struct broker *broker)
+{
+    const struct lifeline *lifeline = &broker->member.lifeline;
+    const size_t index = --broker->sets_to_cut;
+    if (index < lifeline->job->mapped_count &&
+        lifeline->job->mapped[index].site == lifeline_site(lifeline))
+        cut_off_buckets(broker, &lifeline->job->mapped[index], broker->lowest_kept);
 }
 
 static void take_turn(struct broker *broker)
@@ -175,6 +195,8 @@ static void take_turn(struct broker *broker)
         if (broker->hub)
             release(broker, &member->release.message.release);
         member->has_release = false;
+    } else if (broker->sets_to_cut > 0) {
+        cut_next_set(broker);
     } else {
         member_wait(member, broker->hub);
     }

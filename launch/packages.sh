@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs the Debian or Ubuntu packages that are missing for each purpose named: build, test, lint.
+# Installs the Debian or Ubuntu packages that are missing for each purpose named.
 set -eu
 
 packages_for() {
@@ -8,15 +8,21 @@ packages_for() {
         echo gcc libc6-dev make pkg-config libczmq-dev libzmq3-dev libmsgpack-dev libisal-dev \
             libzstd-dev liblz4-dev libxxhash-dev
         ;;
+    package)
+        echo dpkg-dev
+        ;;
     test)
         echo check python3-pytest python3-pytest-xdist python3-zmq python3-msgpack zsh zstd tabix \
             man-db groff-base dpkg-dev git procps iproute2 gdb valgrind
+        ;;
+    deploy)
+        echo debootstrap docker.io iptables nftables slurmctld slurmd slurm-client munge
         ;;
     lint)
         echo clang-format clang-tidy shellcheck python3-flake8 python3-mypy
         ;;
     *)
-        echo "usage: $0 build|test|lint..." >&2
+        echo "usage: $0 build|package|test|deploy|lint..." >&2
         exit 2
         ;;
     esac

@@ -79,17 +79,17 @@ static struct line *dial(struct remote *remote, uint32_t site)
         APPEND(remote->lines, remote->line_count, (struct line){0});
 
     struct line *line = &remote->lines[site - 1];
-    const struct address *broker = &job->sites[site - 1].broker;
-    if (line->channel && broker->push && strcmp(line->dialled, broker->push) == 0)
+    const struct address broker = job->sites[site - 1].broker;
+    if (line->channel && broker.push && strcmp(line->dialled, broker.push) == 0)
         return line;
     hang_up(line);
-    if (!broker->push || !broker->subscribe)
+    if (!broker.push || !broker.subscribe)
         return NULL;
 
     struct error ignored;
-    line->channel = channel_connect(broker, (const char *[]){lifeline->name, NULL},
+    line->channel = channel_connect(&broker, (const char *[]){lifeline->name, NULL},
                                     job->trusted_network ? NULL : lifeline->credentials, &ignored);
-    line->dialled = strdup(broker->push);
+    line->dialled = strdup(broker.push);
     line->heard_ms = clock_ms();
     return line->channel ? line : NULL;
 }

@@ -218,7 +218,7 @@ bool recover_from_absence(struct dispatch *dispatch, struct error *err)
     if (waited_ms >= (uint64_t)deployment->wait_s * 1000)
         return error_set(err, "gave up after waiting %u s for %s to join %s", deployment->wait_s,
                          absent, place);
-    if (waited_ms >= QUIET_WAIT_MS && !dispatch->said_absent) {
+    if (deployment->listen && waited_ms >= QUIET_WAIT_MS && !dispatch->said_absent) {
         observer_clear(dispatch->herald.observer);
         notice("waiting up to %u s for %s to join %s", deployment->wait_s, absent, place);
         dispatch->said_absent = true;

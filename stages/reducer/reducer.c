@@ -24,6 +24,8 @@ static void free_kit(void *kit)
 static bool perform(struct work *work, struct error *err)
 {
     const enum task_kind kind = work->task->kind;
+    if ((kind == TASK_NOMINATE || kind == TASK_RANK) && work->job->counting.top == 0)
+        return work_refuse_kind(work, err);
     if (kind == TASK_MERGE)
         return reducer_merge(work, err);
     if (kind == TASK_RANK)

@@ -1,5 +1,6 @@
 #include "stages/reducer/rows.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "common/records/tally.h"
@@ -93,6 +94,7 @@ static bool emit(struct producer *producer, struct rows rows, const uint64_t *we
     if (begin >= end)
         return true;
 
+    assert(passed_over < rows.count);
     rows.order += passed_over;
     rows.amounts = rows.amounts ? rows.amounts + passed_over : NULL;
     rows.count = end - begin;

@@ -82,7 +82,8 @@ void write_count(struct work *work, struct writer *writer, struct bytes record,
             append_short(out, record);
         else
             encoder_key_text(work_encoder(work), record, '\t', out);
-        append_short(out, job->counting.separator);
+        if (job->counting.separator.size > 0)
+            append_short(out, job->counting.separator);
         append_short(out, number);
     }
     *buffer_reserve(out, 1) = job->layout.kind == LAYOUT_LINES ? job->layout.terminator : '\n';

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import pwd
 import shutil
 import signal
 import tempfile
@@ -13,7 +14,7 @@ import pytest
 
 from services import PROGRAM, ROOT, joined_parts, machine, run, wait_until, write_lines
 
-USER = 65534
+USER = pwd.getpwnam("daemon").pw_uid
 NODES = {"node1": "192.0.2.1", "node2": "192.0.2.2"}
 MANY_TASKS = ["--tune=split=200K", "--tune=bucket=100K", "--tune=task=200K"]
 
@@ -97,10 +98,13 @@ class Cluster:
         status = self.as_user("scontrol", "show", "job", job).partition(" ExitCode=")[2]
         return int(status.partition(":")[0]), (self.work / f"slurm-{job}.out").read_text()
 
-    def __call__(self, *words: object) -> str:
-        status, output = self.finish(self.submit(*words))
-        assert status == 0, output
+    def expect(self, wanted: int, job: str) -> str:
+        status, output = self.finish(job)
+        assert status == wanted, output
         return output
+
+    def __call__(self, *words: object) -> None:
+        self.expect(0, self.submit(*words))
 
     def arm(self, fault: str, count: int) -> None:
         for number in range(count):
@@ -134,13 +138,13 @@ def test_a_sort_uses_both_nodes_and_their_own_scratch(cluster: Cluster) -> None:
                          "--parts", 4, "an input")
     wait_until(lambda: all(any(cluster.home.glob(f"{node}/terapipe*/terapipe*")) for node in NODES),
                "both nodes have scratch")
-    assert cluster.finish(job)[0] == 0
+    cluster.expect(0, job)
     assert joined_parts(cluster.work / "sorted") == expected
 
     events = list(map(json.loads, (cluster.work / "log").read_text().splitlines()))
-    for role in ["mapper", "reducer"]:
+    for kind, task in [("started", "map"), ("done", "reduce")]:
         assert {event["host"] for event in events
-                if event["kind"] == "done" and event["role"] == role} == set(NODES)
+                if (event["kind"], event.get("task_kind")) == (kind, task)} == set(NODES)
     cluster.assert_tidy()
 
 
@@ -163,9 +167,8 @@ def test_the_tera_commands_need_no_shared_storage(cluster: Cluster) -> None:
 
 def test_slurm_gets_the_exit_status_of_the_job(cluster: Cluster) -> None:
     (cluster.work / "input").write_text("b\na\n")
-    assert cluster.finish(cluster.submit("validate", "input"))[0] == 1
-    status, output = cluster.finish(cluster.submit("sort", "absent"))
-    assert status == 2 and "absent" in output
+    assert "out of place" in cluster.expect(1, cluster.submit("validate", "input"))
+    assert "absent" in cluster.expect(2, cluster.submit("sort", "absent"))
     cluster.assert_tidy()
 
 
@@ -184,11 +187,11 @@ def test_losing_a_node_changes_no_byte(cluster: Cluster) -> None:
     expected = write_lines(cluster.work / "input", 100_000)
     cluster.arm("map-start.slow", 4)
     cluster.arm("reduce-start.slow", 4)
-    job = cluster.submit("sort", *MANY_TASKS, "--lease", 5, "-o", "sorted", "input")
+    job = cluster.submit("sort", *MANY_TASKS, "--lease", 5, "--output-dir", "sorted",
+                         "--parts", 4, "input")
     wait_until(lambda: len(list(cluster.work.glob("reduce-start.*"))) < 4, "reducing begins")
     assert cluster.stages("node2")
     cluster.ip("node2", "address", "flush", "dev", "cable")
     os.kill(cluster.pids["node2"], signal.SIGKILL)
-    status, output = cluster.finish(job)
-    assert status == 0, output
-    assert (cluster.work / "sorted").read_bytes() == expected
+    cluster.expect(0, job)
+    assert joined_parts(cluster.work / "sorted") == expected

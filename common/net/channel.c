@@ -70,6 +70,7 @@ static zsock_t *socket_new(int type, bool is_hub, const struct credentials *cred
     zsock_set_tcp_keepalive_intvl(socket, 2);
     zsock_set_tcp_maxrt(socket, 30000);
     zsock_set_connect_timeout(socket, 3000);
+    zsock_set_reconnect_ivl(socket, REDIAL_MS / 2); /* ZeroMQ adds as much again, at random */
 
     if (credentials) {
         zsock_set_curve_secretkey_bin(socket, credentials->secret_key);

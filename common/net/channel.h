@@ -15,6 +15,9 @@
 #include "common/net/credentials.h"
 #include "common/protocol/message.h"
 
+/* A process that finds nobody listening tries again within this time. */
+#define REDIAL_MS 50
+
 struct channel;
 
 /* Must come before the process's first socket. Forking is then no longer safe. */

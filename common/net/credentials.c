@@ -2,6 +2,8 @@
 
 #include <czmq.h>
 
+#include "common/base/file.h"
+
 bool credentials_create(const char *path, struct error *err)
 {
     /* Made here first, so that it is private from the start and replaces nothing. */
@@ -17,18 +19,22 @@ bool credentials_create(const char *path, struct error *err)
     return saved;
 }
 
+/* CZMQ's own reader would complain of a wrong file on standard output, among the records. */
 static bool load(const char *path, struct credentials *credentials, struct error *err)
 {
-    if (access(path, R_OK) != 0)
-        return error_from_errno(err, "cannot read key file %s", path);
-
-    zconfig_t *file = zconfig_load(path);
-    const char *secret = file ? zconfig_get(file, "/curve/secret-key", "") : "";
+    struct buffer file = {0};
+    char secret[41] = "";
     char public[41];
-    const bool valid = strlen(secret) == 40 && zmq_z85_decode(credentials->secret_key, secret) &&
+    const bool loaded = file_load(path, 64 * KIB, &file, err);
+    buffer_append(&file, "", 1);
+    const char *line = strstr((const char *)file.data, "secret-key");
+    const bool valid = line && sscanf(line, "secret-key = \"%40[^\"]", secret) == 1 &&
+                       strlen(secret) == 40 && zmq_z85_decode(credentials->secret_key, secret) &&
                        zmq_curve_public(public, secret) == 0 &&
                        zmq_z85_decode(credentials->public_key, public);
-    zconfig_destroy(&file);
+    buffer_free(&file);
+    if (!loaded && err->number != 0)
+        return false;
     return valid || error_set(err, "%s is not a key file from `terapipe keygen`", path);
 }
 

@@ -215,12 +215,14 @@ bool recover_from_absence(struct dispatch *dispatch, struct error *err)
     const struct request_deployment *deployment = &dispatch->herald.request->deployment;
     const uint64_t waited_ms = dispatch->now_ms - dispatch->absent_since_ms;
     const char *place = deployment->listen ? deployment->listen : "this job";
+    const char *proviso = endpoint_is_tcp(place) ? " with this job's key" : "";
     if (waited_ms >= (uint64_t)deployment->wait_s * 1000)
-        return error_set(err, "gave up after waiting %u s for %s to join %s", deployment->wait_s,
-                         absent, place);
+        return error_set(err, "gave up after waiting %u s for %s to join %s%s", deployment->wait_s,
+                         absent, place, proviso);
     if (deployment->listen && waited_ms >= QUIET_WAIT_MS && !dispatch->said_absent) {
         observer_clear(dispatch->herald.observer);
-        notice("waiting up to %u s for %s to join %s", deployment->wait_s, absent, place);
+        notice("waiting up to %u s for %s to join %s%s", deployment->wait_s, absent, place,
+               proviso);
         dispatch->said_absent = true;
     }
     return true;

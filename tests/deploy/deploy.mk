@@ -6,3 +6,7 @@ test-deploy: $(BUILD)/terapipe
 	tests/deploy/prepare.sh $(DEPLOY_CACHE)
 	TERAPIPE=$(abspath $<) DEPLOY_CACHE=$(DEPLOY_CACHE) $(PYTHON) -B -m pytest -q -rsfE \
 		-p no:cacheprovider tests/deploy $(PYTEST_ARGS)
+
+.PHONY: bench-links
+bench-links: $(BUILD)/terapipe
+	TERAPIPE=$(abspath $<) $(PYTHON) -B tests/deploy/measure_links.py

@@ -31,11 +31,11 @@ static bool stays_in_this_directory(const struct task *task)
     return task->kind != TASK_LIST && task->kind != TASK_PUBLISH;
 }
 
-/* A stage is right to use the time and the memory that it is told to. */
+/* A stage is right to use the time, the memory and the disk space that it is told to. */
 static bool is_small(const struct job *job, const struct task *task)
 {
     const struct plan *plan = &job->plan;
-    return task->rows <= MOST_ROWS &&
+    return task->rows <= MOST_ROWS && task->target.size <= MOST_PLANNED_BYTES &&
            max_u64(plan->run_bytes, max_u64(plan->table_bytes, plan->sort_bytes)) <=
                MOST_PLANNED_BYTES;
 }

@@ -109,19 +109,19 @@ static bool prepare(enum role role, const char *directory, uint32_t number, stru
     return *scratch != NULL;
 }
 
-enum exit_status replay_run(enum role role, const char *directory, const uint32_t *number)
+enum exit_status replay_run(enum role role, const char *directory, const uint32_t *task)
 {
     struct arena arena = {0};
     struct error err;
-    struct kept_task task;
+    struct kept_task kept;
     struct receipt receipt;
     struct scratch *scratch = NULL;
     enum exit_status status = STATUS_TROUBLE;
-    if (!number)
+    if (!task)
         status = kept_list_tasks(directory, &role, &err) ? STATUS_DONE : STATUS_TROUBLE;
-    else if (prepare(role, directory, *number, &arena, &task, &scratch, &err) &&
-             replay_order(&task.job, &task.order, scratch, &arena, &receipt, &err))
-        status = compare(&task, &receipt);
+    else if (prepare(role, directory, *task, &arena, &kept, &scratch, &err) &&
+             replay_order(&kept.job, &kept.order, scratch, &arena, &receipt, &err))
+        status = compare(&kept, &receipt);
     if (status == STATUS_TROUBLE)
         notice("%s", err.text);
     scratch_close(scratch, false);

@@ -191,6 +191,10 @@ def test_stopping_after_a_stage_keeps_its_work_and_writes_no_output(tp, text, st
     assert tasks(tp)[-1][2:] == [last_kind, "done"]
 
 
+def test_stopping_after_the_reducer_does_not_cut_a_pipe_short(tp, text):
+    assert tp.run("sort", *SMALL, "--stop-after", "reducer", "in").stdout == gnu_sort(input=text)
+
+
 def test_explain_foresees_the_splits_and_does_nothing(tp, text):
     job = ["sort", *SMALL, "--mappers", 3, "-S", "100M", "-o", "out", "in"]
     plan = dict(row.split(":", 1) for row in tp(*job, "--explain").decode().splitlines())

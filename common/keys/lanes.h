@@ -146,7 +146,10 @@ static inline uint32_t lanes_digit_bits(lanes text)
 /* How many of the lanes, from the first, hold digits. */
 static inline size_t lanes_digit_count(lanes text)
 {
-    return (size_t)__builtin_ctz(~lanes_digit_bits(text));
+    const size_t count = (size_t)__builtin_ctz(~lanes_digit_bits(text));
+    if (count > LANE_COUNT)
+        __builtin_unreachable();
+    return count;
 }
 
 #endif

@@ -3,16 +3,15 @@
  * for the one before. This one passes up to two kilobytes in a step, and moves many strings one
  * step at a time, so that their loads overlap and few branches depend on where a string goes.
  *
- * A node stands for a run of cuts that agree up to its depth. Its spine is what follows in one
- * of them. A string's turn is a number that says where it leaves the spine, to which side, and
- * with what six bytes; turns order as their strings do. The node holds the turns of evenly spaced
- * cuts as pivots. A string whose turn falls between two goes on among the cuts between them, and
- * one whose turn equals a pivot goes on among the cuts that take the same turn. Either way it goes
- * on from as deep as the pivots vouch for.
- *
  * Most strings need no node at all. Their head, the eight bytes after what all cuts share, is
- * sought among the heads of the cuts: a table indexed by its leading bits says where to start, and
- * a binary search of fixed length does the rest. Only a string with the very head of a cut goes on.
+ * sought on a ladder of the cuts' heads. Only a string with the very head of a cut goes on.
+ *
+ * A node stands for a run of cuts that agree up to its depth. Its spine is what follows in one of
+ * them. A string's turn is a number that says where it leaves the spine, to which side, and with
+ * what six bytes; turns order as their strings do. The node holds the turns of evenly spaced cuts
+ * as pivots. A string whose turn falls between two goes on among the cuts between them, and one
+ * whose turn equals a pivot goes on among the cuts that take the same turn. Either way it goes on
+ * from as deep as the pivots vouch for.
  */
 #include "common/sort/trie.h"
 
@@ -20,14 +19,10 @@
 #include <stdlib.h>
 
 #include "common/base/memory.h"
+#include "common/sort/ladder.h"
 #include "common/sort/word.h"
 
 #define PIVOTS ((size_t)8) /* two vectors; sixteen measured no faster */
-#define CELLS_PER_CUT 64
-#define MOST_CELL_BITS 15
-
-/* Binary searches that run side by side, in registers. */
-#define SEARCHES ((size_t)8)
 
 /* From the top, a turn has a clear bit, its place, a word's six bytes, and the word's size. */
 #define WORD_BYTES ((size_t)6)
@@ -51,21 +46,12 @@ struct node {
     uint32_t links[2 * PIVOTS + 1]; /* below pivot 0, equal to it, below pivot 1, ... */
 };
 
-struct heads {
-    uint64_t *values; /* distinct and rising, and then the highest possible as far as searches go */
-    uint32_t *links;  /* below value 0, equal to it, below value 1, ... */
-    size_t count;
-
-    uint16_t *cells; /* how many values lie in the cells before each */
-    uint64_t last_cell;
-    unsigned shift;
-    size_t first_stride; /* of a search: enough for the fullest cell */
-};
-
 struct trie {
     struct bytes prefix;
     struct bytes stem; /* what all suffixes share */
-    struct heads heads;
+    uint16_t last_bucket;
+    struct ladder *heads;
+    uint32_t *head_links; /* by place on the ladder */
     struct node *nodes;
     size_t node_count;
 };
@@ -102,11 +88,6 @@ static size_t shared_in_turn(uint64_t turn)
 INLINE_ALWAYS uint64_t head_of(struct bytes rest)
 {
     return word_load_masked(rest.data, window_mask(rest.size));
-}
-
-INLINE_ALWAYS size_t cell_of(const struct heads *heads, uint64_t lowest, uint64_t head)
-{
-    return min_u64((max_u64(head, lowest) - lowest) >> heads->shift, heads->last_cell);
 }
 
 /* Building. */
@@ -214,41 +195,19 @@ static void fill_node(struct trie *trie, const struct bytes *suffixes, size_t in
 static void fill_heads(struct trie *trie, const struct bytes *suffixes, size_t count)
 {
     const size_t depth = trie->prefix.size + trie->stem.size;
-    const size_t room = 3 * count + 1; /* a search strides less than twice as far as it needs to */
-    struct heads *heads = &trie->heads;
-    heads->values = memory_new(room, sizeof *heads->values);
-    heads->links = memory_new(2 * count + 2, sizeof *heads->links);
-    memset(heads->values, 0xff, room * sizeof *heads->values);
-
-    for (size_t end = 0; end < count; heads->count++) {
+    uint64_t *heads = memory_new(count, sizeof *heads);
+    trie->head_links = memory_new(2 * count + 1, sizeof *trie->head_links);
+    size_t distinct = 0;
+    for (size_t end = 0; end < count; distinct++) {
         const size_t first = end;
-        const uint64_t head = head_of(cut_from(trie, suffixes[first], depth));
-        while (end < count && head_of(cut_from(trie, suffixes[end], depth)) == head)
+        heads[distinct] = head_of(cut_from(trie, suffixes[first], depth));
+        while (end < count && head_of(cut_from(trie, suffixes[end], depth)) == heads[distinct])
             end++;
-        heads->values[heads->count] = head;
-        heads->links[2 * heads->count] = (uint32_t)(2 * first);
-        heads->links[2 * heads->count + 1] = link_to_run(trie, first, end, depth);
+        trie->head_links[2 * distinct + 1] = link_to_run(trie, first, end, depth);
+        trie->head_links[2 * distinct + 2] = (uint32_t)(2 * end);
     }
-    heads->links[2 * heads->count] = heads->links[2 * heads->count + 1] = (uint32_t)(2 * count);
-}
-
-static void fill_cells(struct heads *heads)
-{
-    const uint64_t lowest = heads->values[0];
-    const uint64_t range = heads->count > 0 ? heads->values[heads->count - 1] - lowest : 0;
-    const uint64_t bits = min_u64(bit_width(heads->count * CELLS_PER_CUT), MOST_CELL_BITS);
-    heads->shift = (unsigned)(max_u64(bit_width(range), bits) - bits);
-    heads->last_cell = range >> heads->shift;
-    heads->cells = memory_new(heads->last_cell + 1, sizeof *heads->cells);
-
-    size_t fullest = 0;
-    for (size_t cell = 0, end = 0; cell <= heads->last_cell; cell++) {
-        heads->cells[cell] = (uint16_t)end;
-        while (end < heads->count && cell_of(heads, lowest, heads->values[end]) == cell)
-            end++;
-        fullest = max_u64(fullest, end - heads->cells[cell]);
-    }
-    heads->first_stride = ((size_t)1 << bit_width(fullest)) / 2;
+    trie->heads = ladder_new(heads, distinct);
+    free(heads);
 }
 
 struct trie *trie_new(struct bytes prefix, const struct bytes *suffixes, size_t count)
@@ -256,10 +215,10 @@ struct trie *trie_new(struct bytes prefix, const struct bytes *suffixes, size_t 
     assert(count <= TRIE_LIMIT_CUTS);
     struct trie *trie = memory_new(1, sizeof *trie);
     trie->prefix = prefix;
+    trie->last_bucket = (uint16_t)(2 * count);
     if (count > 0)
         trie->stem = stem_of(trie, suffixes, count);
     fill_heads(trie, suffixes, count);
-    fill_cells(&trie->heads);
     for (size_t i = 0; i < trie->node_count; i++)
         fill_node(trie, suffixes, i);
     return trie;
@@ -269,9 +228,8 @@ void trie_free(struct trie *trie)
 {
     if (!trie)
         return;
-    free(trie->heads.values);
-    free(trie->heads.links);
-    free(trie->heads.cells);
+    ladder_free(trie->heads);
+    free(trie->head_links);
     free(trie->nodes);
     free(trie);
 }
@@ -325,7 +283,7 @@ INLINE_ALWAYS int compare_stem(agree_function *agree, struct bytes string, size_
 struct flight {
     uint32_t indexes[FLIGHT_STRINGS];
     uint32_t links[FLIGHT_STRINGS];
-    uint64_t heads[FLIGHT_STRINGS + SEARCHES];
+    uint64_t heads[FLIGHT_STRINGS + LADDER_SEARCHES];
     struct bytes rests[FLIGHT_STRINGS]; /* from the depth of the node */
     uint32_t shared[FLIGHT_STRINGS];    /* with its spine */
     uint64_t turns[FLIGHT_STRINGS];
@@ -365,28 +323,6 @@ INLINE_ALWAYS size_t find_heads(agree_function *agree, struct bytes prefix, stru
         flight->heads[count++] = head_of((struct bytes){string.data + depth, string.size - depth});
     }
     return count;
-}
-
-INLINE_ALWAYS void search_heads(struct heads heads, struct flight *flight, size_t count)
-{
-    const uint64_t lowest = heads.values[0];
-    memset(flight->heads + count, 0, SEARCHES * sizeof *flight->heads);
-    for (size_t first = 0; first < count; first += SEARCHES) {
-        const uint64_t *sought = flight->heads + first;
-        size_t below[SEARCHES];
-#pragma GCC unroll 8
-        for (size_t i = 0; i < SEARCHES; i++)
-            below[i] = heads.cells[cell_of(&heads, lowest, sought[i])];
-        for (size_t stride = heads.first_stride; stride > 0; stride /= 2) {
-#pragma GCC unroll 8
-            for (size_t i = 0; i < SEARCHES; i++)
-                below[i] += stride & -(size_t)(heads.values[below[i] + stride - 1] < sought[i]);
-        }
-#pragma GCC unroll 8
-        for (size_t i = 0; i < SEARCHES; i++)
-            flight->links[first + i] =
-                heads.links[2 * below[i] + (heads.values[below[i]] == sought[i])];
-    }
 }
 
 /* Compares one more window of a string and its spine, and returns whether all of it agrees. */
@@ -433,16 +369,18 @@ INLINE_ALWAYS void look_up(agree_function *agree, slot_function *slot, const str
 {
     struct flight flight;
     const struct bytes none = {0};
-    const uint16_t last = (uint16_t)trie->heads.links[2 * trie->heads.count];
+    const uint16_t last = trie->last_bucket;
     const size_t headed =
         trie->prefix.size + trie->stem.size == 0
             ? find_heads(agree, none, none, strings, &flight, last, buckets)
             : find_heads(agree, trie->prefix, trie->stem, strings, &flight, last, buckets);
-    search_heads(trie->heads, &flight, headed);
+    memset(flight.heads + headed, 0, LADDER_SEARCHES * sizeof *flight.heads);
+    uint32_t places[FLIGHT_STRINGS];
+    ladder_find(trie->heads, flight.heads, headed, places);
 
     size_t kept = 0;
     for (size_t i = 0; i < headed; i++)
-        kept = arrive(&flight, kept, flight.indexes[i], flight.links[i], buckets);
+        kept = arrive(&flight, kept, flight.indexes[i], trie->head_links[places[i]], buckets);
 
     while (kept > 0) {
         const size_t count = kept;

@@ -115,6 +115,24 @@ START_TEST(takes_one_huge_cut_among_short_ones)
 }
 END_TEST
 
+/* The short strings keep what the long ones share from being the stem of the whole trie. */
+START_TEST(follows_cuts_that_part_after_kilobytes)
+{
+    struct random random = {5};
+    struct test_batch strings = {0};
+    shape_add(&strings, SHAPE_TINY, 4, 0, &random);
+    for (size_t i = 0; i < 400; i++)
+        shape_add(&strings, SHAPE_TINY, 1, 2035 * (1 + i % 3 / 2) + random_below(&random, 40),
+                  &random);
+    const struct batch batch = test_batch_view(&strings);
+    struct bytes cuts[100];
+    for (size_t i = 0; i < COUNT_OF(cuts); i++)
+        cuts[i] = batch_at(&batch, i);
+    check_lookup(&batch, cuts, sort_unique(cuts, COUNT_OF(cuts)), 0);
+    test_batch_free(&strings);
+}
+END_TEST
+
 START_TEST(takes_the_most_cuts_allowed)
 {
     struct random random = {4};
@@ -131,4 +149,5 @@ START_TEST(takes_the_most_cuts_allowed)
 END_TEST
 
 SUITE("trie", finds_the_bucket_for_every_shape, passes_a_megabyte_of_shared_prefix,
-      takes_one_huge_cut_among_short_ones, takes_the_most_cuts_allowed)
+      takes_one_huge_cut_among_short_ones, follows_cuts_that_part_after_kilobytes,
+      takes_the_most_cuts_allowed)

@@ -249,8 +249,8 @@ uint8_t *general_write(uint8_t *out, struct bytes text, const struct general_pow
     return write_numeral(out, &numeral, powers, strict, flip);
 }
 
-INLINE_ALWAYS void write_column(uint8_t **outs, struct column column, size_t count,
-                                const struct general_powers *powers, uint8_t flip)
+void general_write_column(uint8_t **outs, struct column column, size_t count,
+                          const struct general_powers *powers, uint8_t flip)
 {
     struct numeral numerals[GROUP_RECORDS];
     for (size_t i = 0; i < count; i++)
@@ -261,19 +261,4 @@ INLINE_ALWAYS void write_column(uint8_t **outs, struct column column, size_t cou
         add_up(&numerals[i]);
     for (size_t i = 0; i < count; i++)
         outs[i] = write_numeral(outs[i], &numerals[i], powers, false, flip);
-}
-
-TARGET_AVX2 static void write_column_avx2(uint8_t **outs, struct column column, size_t count,
-                                          const struct general_powers *powers, uint8_t flip)
-{
-    write_column(outs, column, count, powers, flip);
-}
-
-void general_write_column(uint8_t **outs, struct column column, size_t count,
-                          const struct general_powers *powers, uint8_t flip)
-{
-    if (cpu_level() >= CPU_AVX2)
-        write_column_avx2(outs, column, count, powers, flip);
-    else
-        write_column(outs, column, count, powers, flip);
 }

@@ -6,6 +6,9 @@
  * Since the size of a string is unknown until its last step, the steps write to drafts: a place for
  * each record, in the first-level cache. A final pass packs the drafts and adds the last resort.
  * If the last step is plain text or -n it joins that pass, so one such key is not drafted at all.
+ *
+ * A record that is just an integer, read by -n, gets only its start as the last resort. Its string
+ * then fits a word or so, and the sort need not look again at equal numbers.
  */
 #include "common/keys/groups.h"
 
@@ -167,10 +170,14 @@ INLINE_ALWAYS void pack_strings(struct workbench *bench, const struct step *step
         out = write_code(bench, step, &pass, i, out, loop);
 
         struct bytes record = batch_at(&records, i);
-        if (sole_key && is_integer(&pass, i, loop))
+        const bool shortened = sole_key && is_integer(&pass, i, loop);
+        if (shortened)
             record.size = integers_telling_size(pass.integers, i);
         if (last_resort && !simple && recipe->reversed) {
             out = letters_write_line(out, record, sweep, pass.terminator, false, lanes_of(0xff));
+        } else if (last_resort && shortened) {
+            memcpy(out, record.data, sizeof(uint64_t));
+            out += record.size;
         } else if (last_resort) {
             copy_with_slack(out, record.data, max_u64(record.size, sweep));
             out += record.size;

@@ -1,8 +1,8 @@
 /*
  * lanes - sixteen bytes at a time.
  *
- * Keys are mostly shorter than this, so wider vectors have nothing to add, and SSE2 is part of
- * every x86-64: there is no choice to make at run time. The compiler's vector type serves any
+ * Keys are mostly shorter than this, so a wider vector adds nothing for one key, and SSE2 is part
+ * of every x86-64: there is no choice to make at run time. The compiler's vector type serves any
  * machine. The two operations that it lacks are written in plain C as well.
  *
  * Loads and stores are whole, so they rely on SLACK_BYTES after the memory they work on.

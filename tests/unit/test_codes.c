@@ -200,7 +200,6 @@ START_TEST(a_column_of_general_numbers_gets_the_codes_of_each_alone)
     struct sample alone;
     struct sample together[GROUP_RECORDS];
     for (int round = 0; round < 200; round++) {
-        cpu_limit(round % 2 ? CPU_PLAIN : CPU_AVX2);
         const uint8_t flip = round % 3 ? 0 : 0xff;
         struct test_batch fields = {0};
         uint32_t starts[GROUP_RECORDS];
@@ -226,7 +225,6 @@ START_TEST(a_column_of_general_numbers_gets_the_codes_of_each_alone)
         }
         test_batch_free(&fields);
     }
-    cpu_limit(CPU_AVX512);
     free(powers);
 }
 END_TEST

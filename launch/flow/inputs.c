@@ -95,6 +95,26 @@ static bool merge_copies(struct listing *listing, struct error *err)
     return true;
 }
 
+static bool has_site(const struct job *job, uint32_t host)
+{
+    for (size_t i = 0; i < job->site_count; i++)
+        if (job->sites[i].host == host)
+            return true;
+    return false;
+}
+
+/* Others read a host's files through its broker, and take a host that has none for lost. */
+static bool await_broker(struct flow *flow, uint32_t host, struct error *err)
+{
+    flow->dispatch->missed =
+        arena_printf(flow->arena, "a broker on %s", flow->job->hosts[host - 1]);
+    while (!has_site(flow->job, host))
+        if (!dispatch_step(flow->dispatch, err))
+            return false;
+    flow->dispatch->missed = NULL;
+    return true;
+}
+
 static bool ask_splitters(struct listing *listing, struct task *task, struct error *err)
 {
     struct flow *flow = listing->flow;
@@ -104,6 +124,9 @@ static bool ask_splitters(struct listing *listing, struct task *task, struct err
     if (wanted > 0) {
         if (!flow_await_hosts(flow, ROLE_SPLITTER, wanted, &hosts, &host_count, err))
             return false;
+        for (size_t i = 0; i < host_count; i++)
+            if (!await_broker(flow, hosts[i], err))
+                return false;
         task->new_directory =
             flow->destination->kind == DESTINATION_DIRECTORY ? flow->destination->path : NULL;
     }

@@ -50,6 +50,8 @@ struct source {
     bool growing;        /* a spool with more to come */
     uint32_t *holders;   /* the hosts whose own disks hold it; none on a shared file system */
     size_t holder_count;
+    struct bytes bundle; /* the files that it stands for: see bundle.h */
+    uint32_t bundled_files;
 };
 
 struct extent {
@@ -172,6 +174,8 @@ struct task {
     const char *new_directory; /* list: must not exist on this host */
     bool flat;                 /* list: a subdirectory is an error, as in Hadoop */
     bool skip_subdirectories;  /* list */
+
+    bool may_bundle; /* list: the job need not know its files one by one */
 
     struct extent *extents; /* unpack, cut, sample, map, merge, check, feed */
     size_t extent_count;

@@ -12,7 +12,9 @@ WIRE_STRUCT(source_wire, struct source,
     WIRE_FIELD(struct source, number),
     WIRE_FIELD(struct source, spool_site),
     WIRE_FIELD(struct source, growing),
-    WIRE_ARRAY(struct source, holders, holder_count, wire_u32));
+    WIRE_ARRAY(struct source, holders, holder_count, wire_u32),
+    WIRE_FIELD(struct source, bundle),
+    WIRE_FIELD(struct source, bundled_files));
 
 WIRE_STRUCT(extent_wire, struct extent,
     WIRE_NESTED(struct extent, source, source_wire),
@@ -87,6 +89,7 @@ WIRE_STRUCT(task_wire, struct task,
     WIRE_FIELD(struct task, new_directory),
     WIRE_FIELD(struct task, flat),
     WIRE_FIELD(struct task, skip_subdirectories),
+    WIRE_FIELD(struct task, may_bundle),
     WIRE_ARRAY(struct task, extents, extent_count, extent_wire),
     WIRE_NESTED(struct task, spool, extent_wire),
     WIRE_FIELD(struct task, input_bytes),

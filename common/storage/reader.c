@@ -83,6 +83,10 @@ static bool read_more(struct reader *reader, struct error *err)
         return false;
     if (source->spool_site)
         reader->spool_sum += spool_sum(reader->read_offset, (struct bytes){fresh, size});
+    /* A byte order mark is no part of the first word, and is not a character. */
+    if (reader->unit != UNIT_RECORDS && reader->read_offset == 0 && size >= 3 &&
+        memcmp(fresh, "\xef\xbb\xbf", 3) == 0)
+        reader->batch_end = 3;
     text->size += size;
     reader->read_offset += size;
     return true;

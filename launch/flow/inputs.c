@@ -178,6 +178,12 @@ bool inputs_list(struct flow *flow, const struct path_list *paths, uint32_t firs
                 request->deployment.listen ? path_absolute(arena, path) : path;
     }
 
+    const struct job *job = flow->job;
+    task.may_bundle = (job->kind == JOB_SORT || job->kind == JOB_COUNT) &&
+                      job->layout.kind == LAYOUT_LINES && job->header_records == 0 &&
+                      !job_names_rows(job) && job->sampler.kind == SAMPLER_DEFAULT &&
+                      !job->own_disks && task.path_count == paths->count;
+
     struct listing listing = {.flow = flow,
                               .misses = arena_new(arena, task.path_count, sizeof *listing.misses),
                               .path_count = task.path_count};
@@ -200,10 +206,11 @@ bool inputs_list(struct flow *flow, const struct path_list *paths, uint32_t firs
         }
         argument++;
     }
-    for (size_t i = 0; i < inputs->count; i++)
+    for (size_t i = 0; i < inputs->count; i++) {
         inputs->items[i].source.number = first_number + (uint32_t)i;
+        flow->summary.input_files += max_u64(inputs->items[i].source.bundled_files, 1);
+    }
     free(listing.sightings);
-    flow->summary.input_files += inputs->count;
     return ok;
 }
 

@@ -8,6 +8,7 @@
 
 #include "common/hadoop/checksum.h"
 #include "common/sort/combiner.h"
+#include "common/storage/bundle.h"
 #include "stages/spiller.h"
 #include "stages/stages.h"
 
@@ -136,6 +137,18 @@ static bool map_extent(struct mapper *mapper, const struct extent *extent, struc
     return true;
 }
 
+static bool map_files(struct mapper *mapper, const struct extent *extent, struct error *err)
+{
+    struct arena arena = {0};
+    const struct extent *files;
+    size_t count;
+    bool ok = bundle_unpack(extent, &arena, &files, &count, err);
+    for (size_t i = 0; ok && i < count; i++)
+        ok = map_extent(mapper, &files[i], err);
+    arena_free(&arena);
+    return ok;
+}
+
 static bool map_split(struct mapper *mapper, struct error *err)
 {
     struct work *work = mapper->work;
@@ -147,7 +160,7 @@ static bool map_split(struct mapper *mapper, struct error *err)
     mapper->bypass_records = 0;
 
     for (size_t i = 0; i < work->task->extent_count; i++)
-        if (!map_extent(mapper, &work->task->extents[i], err))
+        if (!map_files(mapper, &work->task->extents[i], err))
             return false;
     if (!drain(mapper, err) || !spiller_finish(mapper->spiller, &set, &receipt->buckets, err))
         return false;

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "common/storage/bundle.h"
+
 #define LEAST_WINDOW_BYTES 512
 #define MOST_WINDOW_BYTES (8 * MIB)
 
@@ -37,6 +39,22 @@ static size_t extent_at(const struct draw *draw, uint64_t place)
             low = middle + 1;
     }
     return low;
+}
+
+/* Finds the file that holds the draw's position, and the position's offset in it. */
+static bool find_file(const struct draw *draw, struct arena *arena, const struct extent **file,
+                      uint64_t *within, struct error *err)
+{
+    const uint64_t place =
+        min_u64((uint64_t)(draw->position * (double)draw->total_bytes), draw->total_bytes - 1);
+    const size_t index = extent_at(draw, place);
+    const struct extent *extent = &draw->work->task->extents[index];
+    size_t count;
+    if (!bundle_unpack(extent, arena, file, &count, err))
+        return false;
+    for (*within = place - (draw->ends[index] - extent->size); *within >= (*file)->size; ++*file)
+        *within -= (*file)->size;
+    return true;
 }
 
 /* Entered in the middle, a window's first record is a fragment, and CSV may not parse at all. */
@@ -75,24 +93,32 @@ static bool read_window(struct draw *draw, const struct extent *extent, uint64_t
     return true;
 }
 
+/* Widens the window until it holds a record. */
+static bool find_records(struct draw *draw, struct batch *records, uint64_t *widest,
+                         struct error *err)
+{
+    struct arena arena = {0};
+    const struct extent *file;
+    uint64_t within;
+    bool ok = find_file(draw, &arena, &file, &within, err);
+    for (; ok; draw->window_bytes *= 2) {
+        *widest = min_u64(min_u64(MOST_WINDOW_BYTES, file->size),
+                          max_u64(draw->work->job->plan.sample_bytes / 2, 4 * KIB));
+        ok = read_window(draw, file, within, records, err) && work_progress(draw->work, 0, err);
+        if (ok && (records->count > 0 || draw->window_bytes >= *widest))
+            break;
+    }
+    arena_free(&arena);
+    return ok;
+}
+
 bool draw_next(struct draw *draw, size_t most, enum reach reach, struct batch *records,
                struct batch *strings, struct error *err)
 {
     draw->position = fmod(draw->position + GOLDEN_RATIO, 1);
-    const uint64_t place =
-        min_u64((uint64_t)(draw->position * (double)draw->total_bytes), draw->total_bytes - 1);
-    const size_t index = extent_at(draw, place);
-    const struct extent *extent = &draw->work->task->extents[index];
-    const uint64_t within = place - (draw->ends[index] - extent->size);
-
-    const uint64_t widest = min_u64(min_u64(MOST_WINDOW_BYTES, extent->size),
-                                    max_u64(draw->work->job->plan.sample_bytes / 2, 4 * KIB));
-    for (;; draw->window_bytes *= 2) {
-        if (!read_window(draw, extent, within, records, err) || !work_progress(draw->work, 0, err))
-            return false;
-        if (records->count > 0 || draw->window_bytes >= widest)
-            break;
-    }
+    uint64_t widest;
+    if (!find_records(draw, records, &widest, err))
+        return false;
     *strings = (struct batch){0};
     if (records->count == 0)
         return true;

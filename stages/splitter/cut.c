@@ -84,7 +84,7 @@ static bool cut_extent(struct cutting *cutting, struct extent *extent, struct er
 {
     const struct job *job = cutting->work->job;
     const bool growing = extent->source.growing;
-    while (job->kind != JOB_MERGE) {
+    while (job->kind != JOB_MERGE && extent->source.bundled_files == 0) {
         const uint64_t room = job->plan.split_bytes - cutting->open_bytes;
         if (extent->size <= room + job->plan.split_bytes / 16)
             break;

@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include "common/base/file.h"
+#include "common/sort/radix.h"
+#include "common/storage/bundle.h"
 #include "stages/splitter/splitter.h"
 
 #define MOST_FILES 4000000
@@ -11,11 +13,21 @@
 /* Deeper than real trees go, and soon reached by a symbolic link that leads back to its parent. */
 #define MOST_DEPTH 64
 
+/* Bundles are never cut, so they stay well under the size of a split. */
+#define MOST_BUNDLE_FILES 256
+#define MOST_BUNDLE_BYTES MIB
+
 struct listing {
     struct work *work;
     uint32_t argument;
     struct listed *files;
     size_t count;
+    size_t file_count;                      /* those in bundles too */
+    struct source small[MOST_BUNDLE_FILES]; /* waiting to be bundled */
+    size_t small_count;
+    uint64_t small_bytes;
+    uint32_t small_argument;
+    struct arena small_paths;
 };
 
 struct probe {
@@ -45,12 +57,40 @@ static void find_members(struct work *work, struct listed *file)
     close(probe.fd);
 }
 
+static void close_bundle(struct listing *listing)
+{
+    if (listing->small_count > 0)
+        APPEND(listing->files, listing->count,
+               (struct listed){.source = bundle_pack(listing->small, listing->small_count,
+                                                     &listing->work->arena),
+                               .argument = listing->small_argument});
+    listing->small_count = listing->small_bytes = 0;
+    arena_free(&listing->small_paths);
+}
+
+static bool add_to_bundle(struct listing *listing, struct source file)
+{
+    const struct work *work = listing->work;
+    const uint64_t most_bytes = min_u64(work->job->plan.split_bytes, MOST_BUNDLE_BYTES);
+    if (!work->task->may_bundle || file.size > most_bytes / 2 ||
+        codec_of_path(file.path) != CODEC_NONE)
+        return false;
+    if (listing->small_count == MOST_BUNDLE_FILES || listing->small_bytes + file.size > most_bytes)
+        close_bundle(listing);
+    if (listing->small_count == 0)
+        listing->small_argument = listing->argument;
+    file.path = (const char *)arena_copy(&listing->small_paths, bytes_of(file.path)).data;
+    listing->small[listing->small_count++] = file;
+    listing->small_bytes += file.size;
+    return true;
+}
+
 static bool add_file(struct listing *listing, const char *path, const struct stat *status,
                      struct error *err)
 {
     if (!S_ISREG(status->st_mode))
         return error_set(err, "%s is not a regular file", path);
-    if (listing->count == MOST_FILES)
+    if (listing->file_count++ == MOST_FILES)
         return error_set(err, "%s: there are more than the limit of %d inputs", path, MOST_FILES);
     /* Nothing else will ever open an empty file. */
     if (status->st_size == 0 && access(path, R_OK) != 0)
@@ -60,33 +100,28 @@ static bool add_file(struct listing *listing, const char *path, const struct sta
                           .source = {.path = path,
                                      .size = (uint64_t)status->st_size,
                                      .modified_ns = file_modified_ns(status)}};
-    find_members(listing->work, &file);
-    APPEND(listing->files, listing->count, file);
+    if (!add_to_bundle(listing, file.source)) {
+        close_bundle(listing);
+        file.source.path = arena_printf(&listing->work->arena, "%s", path);
+        find_members(listing->work, &file);
+        APPEND(listing->files, listing->count, file);
+    }
     return work_progress(listing->work, 0, err);
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 /* Leaves out names that begin with a dot or an underscore, such as _SUCCESS, as Hadoop does. */
-static bool read_paths(DIR *directory, const char *path, struct arena *arena, const char ***paths,
-                       size_t *count, struct error *err)
+static bool read_names(DIR *directory, struct buffer *text, struct span **names, size_t *count)
 {
-    const size_t size = strlen(path) - (path[strlen(path) - 1] == '/');
     for (const struct dirent *entry; errno = 0, (entry = readdir(directory));) {
         if (entry->d_name[0] == '.' || entry->d_name[0] == '_')
             continue;
-        char *child = arena_new(arena, size + strlen(entry->d_name) + 2, 1);
-        stpcpy(stpcpy(mempcpy(child, path, size), "/"), entry->d_name);
-        APPEND(*paths, *count, child);
+        if (*count > MOST_FILES)
+            break; /* that is enough to be refused */
+        const size_t size = strlen(entry->d_name);
+        APPEND(*names, *count, (struct span){(uint32_t)text->size, (uint32_t)size});
+        buffer_append(text, entry->d_name, size + 1);
     }
-    if (errno != 0)
-        return error_from_errno(err, "cannot read %s", path);
-    if (*count > 0)
-        qsort(*paths, *count, sizeof **paths, compare_names);
-    return true;
+    return errno == 0;
 }
 
 static bool add_directory(struct listing *listing, const char *path, unsigned depth,
@@ -106,18 +141,33 @@ static bool add_directory(struct listing *listing, const char *path, unsigned de
     if (!directory)
         return error_from_errno(err, "cannot read %s", path);
 
-    const char **paths = NULL;
+    struct buffer text = {0};
+    struct span *spans = NULL;
     size_t count = 0;
-    bool ok = read_paths(directory, path, &listing->work->arena, &paths, &count, err);
-    for (size_t i = 0; ok && i < count; i++) {
+    bool ok = read_names(directory, &text, &spans, &count) ||
+              error_from_errno(err, "cannot read %s", path);
+    const struct batch names = {text.data, spans, count};
+    struct sorter *sorter = sorter_new();
+    const uint32_t *order = sorter_sort(sorter, &names);
+
+    struct buffer child = {0};
+    buffer_printf(&child, "%s%s", path, path[strlen(path) - 1] == '/' ? "" : "/");
+    for (size_t i = 0, stem = child.size; ok && i < count; i++) {
+        const struct bytes name = batch_at(&names, order[i]);
+        child.size = stem;
+        buffer_append(&child, name.data, name.size + 1);
+        const char *child_path = (const char *)child.data;
         struct stat status;
-        if (fstatat(dirfd(directory), path_name(paths[i]), &status, 0) != 0)
-            ok = error_from_errno(err, "cannot read %s", paths[i]);
+        if (fstatat(dirfd(directory), (const char *)name.data, &status, 0) != 0)
+            ok = error_from_errno(err, "cannot read %s", child_path);
         else
-            ok = S_ISDIR(status.st_mode) ? add_directory(listing, paths[i], depth + 1, err)
-                                         : add_file(listing, paths[i], &status, err);
+            ok = S_ISDIR(status.st_mode) ? add_directory(listing, child_path, depth + 1, err)
+                                         : add_file(listing, child_path, &status, err);
     }
-    free(paths);
+    buffer_free(&child);
+    sorter_free(sorter);
+    free(spans);
+    buffer_free(&text);
     closedir(directory);
     return ok;
 }
@@ -143,6 +193,7 @@ bool splitter_list(struct work *work, struct error *err)
         else
             ok = error_from_errno(err, "cannot read %s", path);
     }
+    close_bundle(&listing);
     receipt->listed = work_keep(work, listing.files, listing.count, sizeof *listing.files);
     receipt->listed_count = listing.count;
     return ok;

@@ -9,14 +9,13 @@
 static bool take_byte_order_mark(struct work *work, struct extent *extent, struct buffer *text,
                                  struct error *err)
 {
-    const bool is_csv = work->job->layout.kind == LAYOUT_CSV;
-    if (!is_csv && work->job->counting.unit == UNIT_RECORDS)
+    if (work->job->layout.kind != LAYOUT_CSV)
         return true;
 
     uint8_t first[3] = {0};
     if (!store_read_source(work->store, &extent->source, 0, first, min_u64(extent->size, 3), err))
         return false;
-    if (is_csv && (memcmp(first, "\xff\xfe", 2) == 0 || memcmp(first, "\xfe\xff", 2) == 0))
+    if (memcmp(first, "\xff\xfe", 2) == 0 || memcmp(first, "\xfe\xff", 2) == 0)
         return error_set(err,
                          "%s is in UTF-16; save it as UTF-8, or convert it with "
                          "`iconv -f UTF-16 -t UTF-8`",

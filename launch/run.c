@@ -181,6 +181,8 @@ static bool follow_flow(struct flow *flow, struct error *err)
 {
     if (flow->request->debugging.explain)
         return flow_explain(flow, err);
+    if (!flow_call_roll(flow, err))
+        return false;
     switch (flow->job->kind) {
     case JOB_SORT:
     case JOB_COUNT:

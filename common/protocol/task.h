@@ -153,6 +153,8 @@ struct named_file {
     const char *name;
     uint64_t size;
     struct bytes content;
+    struct written *stretches; /* of a part, in order, if its bytes are to be verified */
+    size_t stretch_count;
 };
 
 struct publication {

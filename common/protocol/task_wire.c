@@ -60,10 +60,16 @@ static WIRE_STRUCT(account_wire, struct account,
     WIRE_FIELD(struct account, first_string),
     WIRE_FIELD(struct account, last_string));
 
+static WIRE_STRUCT(written_wire, struct written,
+    WIRE_FIELD(struct written, site),
+    WIRE_FIELD(struct written, size),
+    WIRE_FIELD(struct written, crc));
+
 static WIRE_STRUCT(named_file_wire, struct named_file,
     WIRE_FIELD(struct named_file, name),
     WIRE_FIELD(struct named_file, size),
-    WIRE_FIELD(struct named_file, content));
+    WIRE_FIELD(struct named_file, content),
+    WIRE_ARRAY(struct named_file, stretches, stretch_count, written_wire));
 
 static WIRE_STRUCT(publication_wire, struct publication,
     WIRE_FIELD(struct publication, temporary_path),
@@ -72,11 +78,6 @@ static WIRE_STRUCT(publication_wire, struct publication,
     WIRE_FIELD(struct publication, sync),
     WIRE_ARRAY(struct publication, parts, part_count, named_file_wire),
     WIRE_ARRAY(struct publication, extras, extra_count, named_file_wire));
-
-static WIRE_STRUCT(written_wire, struct written,
-    WIRE_FIELD(struct written, site),
-    WIRE_FIELD(struct written, size),
-    WIRE_FIELD(struct written, crc));
 
 static WIRE_STRUCT(piece_wire, struct piece,
     WIRE_FIELD(struct piece, task),

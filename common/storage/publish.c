@@ -6,8 +6,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "common/base/crc.h"
 #include "common/base/fault.h"
 #include "common/base/file.h"
+
+#define CHUNK_BYTES (256 * KIB)
 
 static bool sync_path(const char *path, int access, struct error *err)
 {
@@ -28,6 +31,34 @@ static bool has_size(const char *path, uint64_t size, struct error *err)
                      size);
 }
 
+/* A host's stages may have been restarted, and have swept away what earlier tasks wrote. */
+static bool has_content(const char *path, const struct named_file *part, struct error *err)
+{
+    if (part->stretch_count == 0)
+        return true;
+    const int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return error_from_errno(err, "cannot read %s", path);
+
+    uint8_t *chunk = memory_resize(NULL, CHUNK_BYTES, 1);
+    bool ok = true;
+    uint64_t at = 0;
+    for (size_t i = 0; ok && i < part->stretch_count; i++) {
+        uint32_t crc = 0;
+        for (const uint64_t end = at + part->stretches[i].size; ok && at < end;) {
+            const size_t size = min_u64(end - at, CHUNK_BYTES);
+            ok = file_read_at(fd, path, at, chunk, size, err);
+            crc = crc_extend(crc, chunk, size);
+            at += size;
+        }
+        if (ok && crc != part->stretches[i].crc)
+            ok = error_set(err, "%s has lost some of what was written to it", path);
+    }
+    free(chunk);
+    close(fd);
+    return ok;
+}
+
 static bool complete_directory(const struct publication *publication, struct arena *arena,
                                struct error *err)
 {
@@ -35,6 +66,7 @@ static bool complete_directory(const struct publication *publication, struct are
     for (size_t i = 0; i < publication->part_count; i++) {
         const char *path = arena_printf(arena, "%s/%s", directory, publication->parts[i].name);
         if (!has_size(path, publication->parts[i].size, err) ||
+            !has_content(path, &publication->parts[i], err) ||
             (publication->sync && !sync_path(path, O_WRONLY, err)))
             return false;
     }

@@ -1,10 +1,31 @@
 #include "launch/flow/flow.h"
 
+#include "common/base/clock.h"
+
 bool flow_await(struct flow *flow, const size_t *outstanding, struct error *err)
 {
     while (*outstanding > 0)
         if (!dispatch_step(flow->dispatch, err))
             return false;
+    return true;
+}
+
+bool flow_call_roll(struct flow *flow, struct error *err)
+{
+    const char *listen = flow->request->deployment.listen;
+    if (!listen || !endpoint_is_tcp(listen))
+        return true;
+
+    /* Until they stop coming. Those who are later still join in, at the next task. */
+    const struct roster *roster = &flow->dispatch->roster;
+    size_t joined = 0;
+    for (uint64_t quiet_from_ms = clock_ms();
+         clock_ms() - quiet_from_ms < 2 * (uint64_t)REDIAL_MS;) {
+        if (!dispatch_step(flow->dispatch, err))
+            return false;
+        quiet_from_ms = roster->count > joined ? clock_ms() : quiet_from_ms;
+        joined = roster->count;
+    }
     return true;
 }
 

@@ -37,6 +37,9 @@ bool flow_explain(struct flow *flow, struct error *err);
 /* Steps until the count, which handlers lower, is 0. */
 bool flow_await(struct flow *flow, const size_t *outstanding, struct error *err);
 
+/* Lets standing stages find a job over TCP, so that its work is spread over all their hosts. */
+bool flow_call_roll(struct flow *flow, struct error *err);
+
 /* Waits until `count` hosts have a stage in this role, and lists all that do. */
 bool flow_await_hosts(struct flow *flow, enum role role, uint32_t count, uint32_t **hosts,
                       size_t *host_count, struct error *err);

@@ -155,8 +155,29 @@ static bool count_down(void *outstanding, const struct outcome *outcome, struct 
     return true;
 }
 
+static struct named_file *describe_parts(const struct output *output)
+{
+    struct flow *flow = output->flow;
+    const struct destination *destination = flow->destination;
+    struct named_file *parts = arena_new(flow->arena, destination->part_count, sizeof *parts);
+    const size_t verified_turns = flow->job->own_disks ? output->count : 0;
+    for (size_t i = 0; i < verified_turns; i++)
+        parts[output->turns[i]->part].stretch_count += output->turns[i]->in_place;
+    for (size_t i = 0; i < destination->part_count; i++)
+        parts[i] = (struct named_file){
+            destination->parts[i].name, .size = destination->parts[i].bytes,
+            .stretches = arena_new(flow->arena, parts[i].stretch_count, sizeof(struct written))};
+    for (size_t i = 0; i < verified_turns; i++) {
+        struct named_file *part = &parts[output->turns[i]->part];
+        if (output->turns[i]->in_place)
+            part->stretches[part->stretch_count++] = output->turns[i]->piece.written;
+    }
+    return parts;
+}
+
 /* With own disks, each host publishes the parts that it wrote. Host 0 is the coordinator's. */
-static size_t gather_parts(const struct flow *flow, uint32_t host, struct named_file **parts)
+static size_t gather_parts(const struct flow *flow, const struct named_file *all, uint32_t host,
+                           struct named_file **parts)
 {
     const struct destination *destination = flow->destination;
     size_t count = 0;
@@ -164,8 +185,7 @@ static size_t gather_parts(const struct flow *flow, uint32_t host, struct named_
     for (size_t i = 0; i < destination->part_count; i++)
         if ((flow->job->own_disks ? dispatch_heir(flow->dispatch, destination->part_hosts[i])
                                   : 0) == host)
-            (*parts)[count++] = (struct named_file){destination->parts[i].name,
-                                                    .size = destination->parts[i].bytes};
+            (*parts)[count++] = all[i];
     return count;
 }
 
@@ -196,9 +216,10 @@ bool output_publish(struct output *output, const struct bytes *partition_file, s
         publication->extras[publication->extra_count++] =
             (struct named_file){"_partition.lst", .content = *partition_file};
     publication->extras[publication->extra_count++] = (struct named_file){.name = "_SUCCESS"};
+    const struct named_file *parts = describe_parts(output);
     size_t outstanding = 0;
     for (uint32_t host = 0; host <= (flow->job->own_disks ? flow->job->host_count : 0); host++) {
-        publication->part_count = gather_parts(flow, host, &publication->parts);
+        publication->part_count = gather_parts(flow, parts, host, &publication->parts);
         if (publication->part_count == 0)
             continue;
         dispatch_add(flow->dispatch, &task,

@@ -98,4 +98,6 @@ def three_hosts(directory: Path) -> Iterator[Hosts]:
             hosts.on_switch("ip", "link", "add", f"to-{name}", "up", "master", "switch", "type",
                             "veth", "peer", "name", "eth0", "netns", hosts.pids[name])
             wait_until((directory / f"{name}.up").exists, f"{name} is on the network")
+        # Only a job can tell that the stages have found their way to the switch.
+        hosts.job("teragen", 0, f"{DISK}/nothing", "--local-disks", len(NAMES))
         yield hosts

@@ -29,7 +29,7 @@
 #define MOST_TABLE_BYTES (256 * MIB)
 #define MOST_SAMPLE_BYTES (64 * MIB)
 #define TASK_BYTES (8 * MIB)
-#define MOST_CREDIT_BYTES (16 * MIB)
+#define MOST_CREDIT_BYTES (4 * MIB)
 
 struct budget plan_budget(const struct request_resources *resources)
 {

@@ -199,7 +199,9 @@ struct bucket_range shuffle_next_range(const struct shuffle *shuffle, uint32_t f
     const struct flow *flow = shuffle->flow;
     /* Tasks shrink towards the end, so that there are few of them and yet all finish together. */
     const uint64_t left = shuffle->bytes / shuffle->bucket_count * (shuffle->bucket_count - first);
-    const uint64_t share = left / shuffle->reducers / TASKS_PER_REDUCER;
+    /* Between hosts they do not: the network lies idle while a task starts. */
+    const uint64_t share =
+        (flow->job->site_count > 1 ? shuffle->bytes : left) / shuffle->reducers / TASKS_PER_REDUCER;
     const uint64_t limit =
         flow->job->plan.task_bytes * (flow->destination->in_place ? IN_PLACE_TASK_FACTOR : 1);
     const uint64_t most_bytes = min_u64(limit, max_u64(share, LEAST_TASK_BYTES));

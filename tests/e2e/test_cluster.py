@@ -21,7 +21,7 @@ from harness import PATIENCE_S, gnu_sort, lines, tune
 
 SMALL = tune(split="32K", bucket="32K", run="64K", task="32K", credit="8K")
 STAGES = ["splitter", "sampler", "mapper", "broker", "reducer", "validator"]
-WELCOME_MS = 300
+SILENCE_S = 0.3
 
 
 def free_ports():
@@ -202,7 +202,7 @@ def test_a_stage_with_the_wrong_key_says_so_and_ends(tp, cluster, data):
     assert cluster.events("joined", role="splitter") == []
 
 
-def greeting(push, subscribe, name, version=1, public=None, secret=None, server=None):
+def greeting(push, subscribe, name, awaited=None, version=1, public=None, secret=None, server=None):
     """Reports to a hub as a sampler would, and returns the types of the messages that come back."""
     with zmq.Context() as context:
         out, inbox = context.socket(zmq.PUSH), context.socket(zmq.SUB)
@@ -215,13 +215,13 @@ def greeting(push, subscribe, name, version=1, public=None, secret=None, server=
         inbox.subscribe(name)
         status = msgpack.packb({"version": version, "type": "status", "sender": name,
                                 "status": {"role": "sampler", "host": name}})
-        heard = []
-        while len(heard) < 2:
+        heard = set()
+        deadline = time.monotonic() + (PATIENCE_S if awaited else SILENCE_S)
+        while awaited not in heard and time.monotonic() < deadline:
             if out.poll(0, zmq.POLLOUT):
                 out.send(status)
-            if not inbox.poll(1000 * PATIENCE_S if name.startswith("holder") else WELCOME_MS):
-                break
-            heard.append(msgpack.unpackb(inbox.recv_multipart()[1]).get("type", "welcome"))
+            if inbox.poll(50):
+                heard.add(msgpack.unpackb(inbox.recv_multipart()[1]).get("type", "welcome"))
         out.close(), inbox.close()
         return heard
 
@@ -248,11 +248,11 @@ def test_only_holders_of_the_key_are_heard_or_told_anything(tp, cluster):
                 "outsider": {"public": other_public, "secret": other_secret, "server": public}}
     for name, keys in visitors.items():
         for ports in hubs:
-            assert greeting(*(f"tcp://127.0.0.1:{port}" for port in ports), name, **keys) == []
+            assert not greeting(*(f"tcp://127.0.0.1:{port}" for port in ports), name, **keys)
     keys = {"public": public, "secret": secret, "server": public}
     coordinator = [f"tcp://127.0.0.1:{port}" for port in hubs[0]]
-    assert "welcome" in greeting(*coordinator, "holder", **keys)
-    assert "refusal" in greeting(*coordinator, "holder-of-another-age", version=99, **keys)
+    assert "job" in greeting(*coordinator, "holder", "job", **keys)
+    assert "refusal" in greeting(*coordinator, "newer", "refusal", version=99, **keys)
 
     job.terminate()
     assert re.search(rb"turning away .* protocol version 99", tp.finish(job).stderr)

@@ -67,7 +67,7 @@ def test_small_files_share_splits(tp):
         tp.write(f"in/{number}", b"%d\n" % number)
     result = tp.run("sort", "-n", "--stats", "--tune=split=1M", "in")
     assert result.stdout == lines(b"%d" % number for number in range(1000))
-    assert b"1000 files, 8 splits" in result.stderr
+    assert b"1000 files, 1 split" in result.stderr
 
 
 @pytest.mark.parametrize("given", [b"", b"\n", b"a", b"\n\n", b"b\0x\na\0\na", b"\xff\n\x7f\n"])
@@ -159,3 +159,22 @@ def test_each_stage_is_a_process_with_its_own_name(tp):
         assert time.monotonic() < deadline
         time.sleep(0.02)
     assert tp.finish(job, NUMBERS).stdout == SORTED
+
+
+def test_thousands_of_small_files_keep_their_order_and_their_ends(tp):
+    """They travel as bundles, between files that do not. Few end in a line feed."""
+    generator = random.Random(8)
+    names = [f"in/{number // 700}/{number:04}" for number in range(2000)]
+    for number, name in enumerate(names):
+        count = 60000 if number % 900 == 1 else generator.randrange(4)
+        records = [b"%d %d" % (generator.randrange(50), number) for _ in range(count)]
+        tp.write(name, b"\n".join(records) + b"\n" * (number % 7 == 0))
+    expected = gnu_sort("-s", "-k1,1n", *names, cwd=tp.directory)
+    assert tp("sort", "-s", "-k1,1n", "in") == expected
+    assert tp("sort", "-s", "-k1,1n", *names) == expected
+
+
+def test_each_small_file_loses_its_byte_order_mark_when_words_are_counted(tp):
+    for number in range(3):
+        tp.write(f"in/{number}", b"\xef\xbb\xbfword")
+    assert tp("count", "--by", "words", "in") == b"word\t3\n"

@@ -20,6 +20,9 @@
 /* For a standing stage to clear its scratch, or a wrapper such as perf to write its results. */
 #define GRACE_MS 3000
 
+/* Only this shell is told of the parent's death, so it passes that on to its process group. */
+#define GUARD_SCRIPT "trap 'kill -9 0' TERM; /bin/sh -c \"$0\" & wait $!"
+
 struct child {
     enum role role;
     pid_t pid; /* 0 while it waits to be started again */
@@ -27,6 +30,7 @@ struct child {
     unsigned false_starts;
     uint64_t due_ms; /* when to start it or, if it is stopped, to kill it */
     bool stopped;
+    bool joined; /* so it will hear that the job has ended */
     struct departure last_departure;
 };
 
@@ -114,7 +118,7 @@ static bool start(struct supervisor *supervisor, struct child *child, struct err
     struct stage_request request = options->stage;
     request.role = child->role;
     child->slot = ++supervisor->last_slot;
-    child->stopped = false;
+    child->stopped = child->joined = false;
 
     struct arena arena = {0};
     char **environment = executes ? environment_for(options, child->slot, &arena) : NULL;
@@ -127,7 +131,9 @@ static bool start(struct supervisor *supervisor, struct child *child, struct err
                                     options->scratch_is_kept));
         if (command) {
             setpgid(0, 0); /* so that whatever the shell starts can be ended with it */
-            execle("/bin/sh", "sh", "-c", command, NULL, environment);
+            signal(SIGTERM, SIG_DFL);
+            prctl(PR_SET_PDEATHSIG, SIGTERM);
+            execle("/bin/sh", "sh", "-c", GUARD_SCRIPT, command, NULL, environment);
         } else {
             execle("/proc/self/exe", "terapipe", "stage", role_name(child->role), NULL,
                    environment);
@@ -231,9 +237,12 @@ static struct child *child_in(const struct supervisor *supervisor, uint32_t slot
     return NULL;
 }
 
-bool supervisor_is_alive(const struct supervisor *supervisor, uint32_t slot)
+bool supervisor_admit(struct supervisor *supervisor, uint32_t slot)
 {
-    return child_in(supervisor, slot) != NULL;
+    struct child *child = child_in(supervisor, slot);
+    if (child)
+        child->joined = true;
+    return child != NULL;
 }
 
 void supervisor_commend(struct supervisor *supervisor, uint32_t slot)
@@ -263,8 +272,8 @@ void supervisor_free(struct supervisor *supervisor)
     for (const struct child *child = supervisor->children; child < end; child++) {
         if (child->pid == 0)
             continue;
-        while ((standing || command_for(supervisor, child->role)) && !has_exited(child->pid) &&
-               clock_ms() < deadline_ms)
+        const bool leaves = standing || (command_for(supervisor, child->role) && child->joined);
+        while (leaves && !has_exited(child->pid) && clock_ms() < deadline_ms)
             usleep(1000);
         signal_child(supervisor, child, SIGKILL);
         TEMP_FAILURE_RETRY(waitpid(child->pid, NULL, 0));

@@ -43,7 +43,8 @@ bool supervisor_reap(struct supervisor *supervisor, uint64_t now_ms, struct depa
  */
 bool supervisor_tend(struct supervisor *supervisor, uint64_t now_ms, struct error *err);
 
-bool supervisor_is_alive(const struct supervisor *supervisor, uint32_t slot);
+/* Notes that the process in this slot has joined the job. False if it has died since. */
+bool supervisor_admit(struct supervisor *supervisor, uint32_t slot);
 
 /* The process has shown that it can do its job. */
 void supervisor_commend(struct supervisor *supervisor, uint32_t slot);

@@ -199,7 +199,7 @@ static struct worker *admit(struct dispatch *dispatch, const char *name,
                             const struct status *status)
 {
     if (dispatch->supervisor && status->slot != 0 &&
-        !supervisor_is_alive(dispatch->supervisor, status->slot))
+        !supervisor_admit(dispatch->supervisor, status->slot))
         return NULL; /* its first words have outlived it */
     struct worker *worker = roster_add(&dispatch->roster, name, status);
     ledger_add_worker(dispatch->ledger, status->role, worker->host, dispatch->now_ms);

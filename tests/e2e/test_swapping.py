@@ -133,6 +133,14 @@ def test_what_a_command_leaves_in_the_background_ends_with_the_job(tp, text):
     assert output(tp, "sort", command, "in") == gnu_sort(input=text)
 
 
+def test_a_killed_job_takes_its_wrapped_stages_with_it(tp):
+    process = tp.start("sort", f"--stage=mapper=sleep 100 & touch started; {OURS} mapper")
+    eventually((tp.directory / "started").exists)
+    process.kill()
+    eventually(lambda: not states(process))
+    output(tp, "sort", input=b"")  # sweeps away the killed job's scratch
+
+
 def test_the_protocol_page_names_every_field_and_value():
     page = (ROOT / "docs/protocol.md").read_text()
     shown = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", page))))

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "common/base/clock.h"
-#include "common/protocol/message.h"
+#include "launch/become.h"
 
 /* More than a task may fail, so that a task which kills its workers is the one that gets named. */
 #define MOST_FALSE_STARTS 6

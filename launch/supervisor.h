@@ -52,8 +52,4 @@ void supervisor_commend(struct supervisor *supervisor, uint32_t slot);
 /* Ends all children and waits for them. Accepts NULL. */
 void supervisor_free(struct supervisor *supervisor);
 
-/* Runs a stage in this process. `slot` is 0 unless a supervisor started it. */
-enum exit_status stage_become(const struct stage_request *request, uint32_t slot, bool for_one_job,
-                              bool scratch_is_kept);
-
 #endif

@@ -110,7 +110,11 @@ enum exit_status work_for_coordinator(const struct stage *stage,
         }
         if (work.job != member.lifeline.job)
             drop_tools(&work, stage);
-        member_forget_old_states(&member);
+        /* Each state holds the cuts, and so a megabyte if the keys share that much. */
+        if (member.state_count > 1) {
+            member_forget_old_states(&member);
+            malloc_trim(0);
+        }
         if (member.has_order)
             carry_out_order(&work, stage, &member);
         else

@@ -9,6 +9,7 @@
 
 /* A worker's chunks, cuts, trie and index, beside the buffers that are planned here. */
 #define WORKER_TOOLS_BYTES (3 * MIB)
+#define RECORDS_HELD 4 /* in them, which matters when the cuts show that records are huge */
 #define LEAST_WORKER_BYTES (8 * MIB)
 
 #define TINY_INPUT_BYTES (256 * KIB)
@@ -86,11 +87,14 @@ struct staff plan_staff(const struct request *request, const struct budget *budg
     }
 }
 
-static uint64_t share_of(const struct budget *budget, uint32_t workers)
+static uint64_t share_of(const struct budget *budget, uint32_t workers, uint64_t prefix_bytes)
 {
-    const uint64_t fixed = SHARED_BYTES + workers * WORKER_TOOLS_BYTES +
-                           (SINGLE_PROCESSES + budget->mappers + budget->reducers) * PROCESS_BYTES;
-    return max_u64((budget->memory_bytes - min_u64(fixed, budget->memory_bytes)) / workers, MIB);
+    const uint64_t fixed = SHARED_BYTES +
+                           workers * (WORKER_TOOLS_BYTES + RECORDS_HELD * prefix_bytes) +
+                           (SINGLE_PROCESSES + budget->mappers + budget->reducers) *
+                               (PROCESS_BYTES + 2 * prefix_bytes);
+    return max_u64((budget->memory_bytes - min_u64(fixed, budget->memory_bytes)) / workers,
+                   4 * MIB);
 }
 
 static uint64_t tuned(uint64_t by_user, uint64_t planned, uint64_t most)
@@ -104,7 +108,8 @@ struct plan plan_job(const struct request *request, const struct budget *budget,
     const struct job *job = &request->job;
     const struct plan *tuning = &request->resources.tuning;
     const uint64_t input = workload.input_bytes;
-    const uint64_t share = share_of(budget, (uint32_t)max_u64(budget->mappers, budget->reducers));
+    const uint64_t share = share_of(budget, (uint32_t)max_u64(budget->mappers, budget->reducers),
+                                    workload.prefix_bytes);
     struct plan plan;
 
     /* A reducer that partitions again holds a block and a run; compression holds each twice more.
@@ -128,7 +133,8 @@ struct plan plan_job(const struct request *request, const struct budget *budget,
         share - min_u64(share, plan.run_bytes * (job->compress_scratch ? 3 : 1));
     plan.table_bytes =
         tuned(tuning->table_bytes, min_u64(beside_run, 16 * input + 64 * KIB), MOST_TABLE_BYTES);
-    plan.sample_bytes = tuned(tuning->sample_bytes, share_of(budget, 1) / 2, MOST_SAMPLE_BYTES);
+    plan.sample_bytes = tuned(tuning->sample_bytes, share_of(budget, 1, workload.prefix_bytes) / 2,
+                              MOST_SAMPLE_BYTES);
     plan.credit_bytes = tuned(tuning->credit_bytes, min_u64(share / 8, MOST_CREDIT_BYTES), GIB);
     plan.sort_bytes = tuned(tuning->sort_bytes, min_u64(share - share / 4, MOST_SORT_BYTES), GIB);
     plan.bucket_bytes = tuned(

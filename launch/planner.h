@@ -38,8 +38,9 @@ struct staff plan_staff(const struct request *request, const struct budget *budg
 
 struct workload {
     uint64_t input_bytes;
-    bool is_guess;    /* a pipe is still open */
-    uint32_t mappers; /* on all hosts */
+    bool is_guess;         /* a pipe is still open */
+    uint32_t mappers;      /* on all hosts */
+    uint64_t prefix_bytes; /* that the cut points share, and every process therefore holds */
 };
 
 struct plan plan_job(const struct request *request, const struct budget *budget,

@@ -87,6 +87,7 @@ static void take_job(struct member *member)
 {
     if (member->mail.message.job.epoch <= member->status.epoch)
         return;
+    mail_drop_frames(&member->mail);
     APPEND(member->states, member->state_count, take(&member->mail));
 
     /* The list may move, so each state's job lives in its own arena. */

@@ -299,10 +299,16 @@ bool channel_receive(struct channel *channel, struct mail *mail)
     return false;
 }
 
-void mail_free(struct mail *mail)
+void mail_drop_frames(struct mail *mail)
 {
     for (size_t i = 0; i < COUNT_OF(mail->frames); i++)
         zframe_destroy(&mail->frames[i]);
+    mail->packed = mail->payload = (struct bytes){0};
+}
+
+void mail_free(struct mail *mail)
+{
+    mail_drop_frames(mail);
     arena_free(&mail->arena);
 }
 

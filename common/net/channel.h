@@ -66,6 +66,9 @@ struct mail {
 /* Returns false at once if nothing waits. Malformed messages are dropped. */
 bool channel_receive(struct channel *channel, struct mail *mail);
 
+/* For mail that is kept: frees `packed` and `payload`, which the message does not point into. */
+void mail_drop_frames(struct mail *mail);
+
 void mail_free(struct mail *mail);
 
 /* Sleeps until a channel may have mail, fd (unless -1) is readable, a signal comes or time is up.

@@ -156,6 +156,12 @@ static inline bool job_has_plain_keys(const struct job *job)
 /* Hadoop refuses a repeated cut point, so where keys are plain lines, repeats are made longer. */
 void part_cuts_make_distinct(const struct job *job, struct bytes *cuts, struct arena *arena);
 
+/* The parts' cut points pass through several messages, and must fit in memory all together. */
+static inline size_t job_most_cut_bytes(const struct job *job)
+{
+    return max_u64(job->plan.sample_bytes / 8 / job->parts, KIB);
+}
+
 /* Stands between the keys in a cut point's text: a byte that the keys themselves lack. */
 static inline uint8_t job_cut_joiner(const struct job *job)
 {

@@ -113,6 +113,7 @@ struct boundary {
     uint64_t rows;
     uint64_t bytes;
     struct bytes key_text;
+    bool too_long; /* so the text is left out */
 };
 
 /* What one task found in the records of one source, which followed each other. */

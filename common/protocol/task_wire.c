@@ -137,7 +137,8 @@ static WIRE_STRUCT(sampling_wire, struct sampling,
 static WIRE_STRUCT(boundary_wire, struct boundary,
     WIRE_FIELD(struct boundary, rows),
     WIRE_FIELD(struct boundary, bytes),
-    WIRE_FIELD(struct boundary, key_text));
+    WIRE_FIELD(struct boundary, key_text),
+    WIRE_FIELD(struct boundary, too_long));
 
 WIRE_STRUCT(receipt_wire, struct receipt,
     WIRE_ARRAY(struct receipt, listed, listed_count, listed_wire),

@@ -79,7 +79,8 @@ void flow_plan(struct flow *flow, uint64_t input_bytes, bool is_guess)
 {
     const uint32_t joined = roster_count(&flow->dispatch->roster, ROLE_MAPPER, 0);
     const struct workload workload = {input_bytes, is_guess,
-                                      (uint32_t)max_u64(joined, flow->budget.mappers)};
+                                      (uint32_t)max_u64(joined, flow->budget.mappers),
+                                      flow->job->cuts.prefix.size};
     flow->job->plan = plan_job(flow->request, &flow->budget, workload);
     dispatch_publish_job(flow->dispatch);
 }

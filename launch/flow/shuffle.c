@@ -163,8 +163,10 @@ bool shuffle_run(struct shuffle *shuffle, struct flow *flow, struct error *err)
 
     /* From here on the cuts never change, so every attempt at a task writes the same bytes. */
     job->cuts = shuffle->sample.cuts;
+    bool is_guess;
+    const uint64_t input_bytes = inputs_expected_bytes(&shuffle->intake.inputs, &is_guess);
     if (job->cuts.count > 0)
-        dispatch_publish_job(flow->dispatch);
+        flow_plan(flow, input_bytes, is_guess);
     shuffle->bucket_count = cuts_bucket_count(&job->cuts);
     shuffle->buckets = arena_new(flow->arena, shuffle->bucket_count, sizeof *shuffle->buckets);
     if (!flow_goes_on_after(flow, ROLE_SAMPLER) || !map_all(shuffle, err))

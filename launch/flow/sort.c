@@ -198,8 +198,16 @@ static bool reduce_and_publish(struct reduction *reduction, struct error *err)
         rank_finalists(reduction);
 
     const struct bytes partition_file = partition_file_of(flow, reduction->balance.cuts);
-    return output_publish(&reduction->output,
-                          flow->request->outputs.omit_partition_file ? NULL : &partition_file, err);
+    const bool omitted =
+        flow->request->outputs.omit_partition_file || reduction->balance.cuts_too_long;
+    if (!output_publish(&reduction->output, omitted ? NULL : &partition_file, err))
+        return false;
+    if (reduction->balance.cuts_too_long) {
+        observer_clear(flow->dispatch->herald.observer);
+        notice("%s has no _partition.lst, because a part begins with a key of more than %zu bytes",
+               flow->destination->name, job_most_cut_bytes(job));
+    }
+    return true;
 }
 
 bool flow_sort(struct flow *flow, struct error *err)

@@ -30,7 +30,9 @@ static void place_boundary(struct survey *survey, struct bytes record)
     survey->text.size = 0;
     encoder_key_text(work_encoder(work), record, job_cut_joiner(work->job), &survey->text);
     *boundary = survey->group;
-    boundary->key_text = arena_copy(&work->arena, buffer_bytes(&survey->text));
+    boundary->too_long = survey->text.size > job_most_cut_bytes(work->job);
+    if (!boundary->too_long)
+        boundary->key_text = arena_copy(&work->arena, buffer_bytes(&survey->text));
     if (!survey->group_taken || !job_has_plain_keys(work->job))
         survey->settled = survey->next_rank;
     survey->group_taken = true;

@@ -93,8 +93,10 @@ static bool next_drawn(void *context, struct batch *strings, struct error *err)
 static void describe(void *context, size_t index, struct buffer *out)
 {
     const struct keys *keys = context;
+    const size_t end = out->size + job_most_cut_bytes(keys->work->job);
     encoder_key_text(work_encoder(keys->work), batch_at(&keys->records, index),
                      job_cut_joiner(keys->work->job), out);
+    out->size = min_u64(out->size, end); /* the start of a key is a cut point too */
 }
 
 static bool take_sample(struct keys *keys, const struct sampler_rule *rule,

@@ -12,7 +12,7 @@ LINE_LIMIT = 256 << 20
 @unsanitized
 @pytest.mark.parametrize("shape, size_mib, jobs", [
     ("distinct", 80, ["keyed", "count", "parallel"]),
-    ("prefix-1M", 80, ["sort"]),
+    ("prefix-1M", 80, ["sort", "parts"]),
     ("one-key", 640, ["pipe"]),
 ])
 def test_all_processes_together_stay_within_the_cap(tp, shape, size_mib, jobs):

@@ -142,3 +142,12 @@ def test_validate_accepts_what_sort_writes(tp, options):
     tp("sort", *options.split(), "--parts=3", "--compress=zst", "--output-dir=out", "in")
     assert b"records: 3000\n" in tp("validate", *options.split(), *TINY, "--input=in", "out")
     assert tp.run("validate", *options.split(), "in").returncode == 1
+
+
+def test_keys_too_long_to_be_cut_points_still_give_balanced_parts(tp):
+    records = [b"x" * 20000 + b"%03d" % number for number in range(400)]
+    tp.write("in", lines(reversed(records)))
+    result = tp.run("sort", "-S64M", "in", "--output-dir", "out", "--parts", 200)
+    assert result.returncode == 0 and b"out has no _partition.lst" in result.stderr
+    assert tp.parts("out") == [lines(records[at:at + 2]) for at in range(0, 400, 2)]
+    assert not (tp.directory / "out/_partition.lst").exists()

@@ -13,6 +13,8 @@ LANGUAGE := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. \
 WARNINGS := -Werror -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	-Wcast-qual -Wwrite-strings -Wformat=2 -Wundef -Wvla
 LDLIBS := $(shell pkg-config --libs $(PACKAGES)) -lm -pthread
+# Symbols are then bound once, and not again in every stage that is forked.
+override LDFLAGS += -Wl,-z,now
 ifdef SANITIZE
 override CFLAGS += -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 endif

@@ -110,6 +110,7 @@ ROWS = (
         output="parts", same_bytes_as="lines"),
     _small("1kb", "URLs", "15 ms", KB),
     _small("5mb", "URLs", "1", 5 * MB),
+    _small("10mb", "URLs", "1", 10 * MB),
     _small("50mb", "URLs", "1", 50 * MB),
     Row("big", "100-byte lines, `-S 1G`", "4", "lines", 10 * GB, SORTED_IN_LITTLE_MEMORY,
         memory="1G"),

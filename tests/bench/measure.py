@@ -1,6 +1,7 @@
 """Runs a command for its time or its memory, and fingerprints what it wrote."""
 
 import hashlib
+import mmap
 import os
 import shlex
 import subprocess
@@ -13,6 +14,7 @@ from inputs import files_in, remove
 Command = Sequence[str]
 
 READ_BYTES = 1 << 20
+TOUCHED_BYTES = 3 << 29
 SAMPLE_SECONDS = 0.005
 # Quick commands are repeated until this much time has passed, and slow ones not beyond that much.
 LEAST_SECONDS = 0.3
@@ -50,6 +52,13 @@ def warm(path: Path) -> None:
         with name.open("rb", buffering=0) as file:
             while file.readinto(buffer):
                 pass
+
+
+def touch_free_memory() -> None:
+    """A virtual machine may hand idle memory back, and then take seconds a GB to get it again."""
+    with mmap.mmap(-1, TOUCHED_BYTES, flags=mmap.MAP_PRIVATE) as memory:
+        memory.madvise(mmap.MADV_HUGEPAGE)
+        memory[::mmap.PAGESIZE] = bytes(TOUCHED_BYTES // mmap.PAGESIZE)
 
 
 def best_seconds(command: Command, output: Path, runs: int, give_up: float = MOST_SECONDS) -> float:

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from inputs import GB, MB, Inputs, files_in, remove
-from measure import Command, Failure, best_seconds, fingerprint, peak_pss_bytes, run, warm
+from measure import (Command, Failure, best_seconds, fingerprint, peak_pss_bytes, run,
+                     touch_free_memory, warm)
 from peers import PEER_NAMES, Peers, sort_command
 from report import Table, ratio_text, seconds_text, size_text
 from rows import LINES, Row
@@ -105,6 +106,7 @@ class Suite:
 
     def _copy_seconds(self, source: Path) -> float:
         copy = self.work / "copy"
+        touch_free_memory()  # cp stands for what the machine can do at best
         seconds = best_seconds(["cp", "-r", "--reflink=never", str(source), str(copy)], copy,
                                self.runs, give_up=2)
         remove(copy)

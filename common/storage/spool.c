@@ -2,7 +2,8 @@
 
 #include "common/base/file.h"
 
-typedef uint64_t four_words __attribute__((vector_size(32), aligned(1), may_alias));
+/* The widest vector that every processor has; a wider one would be kept on the stack. */
+typedef uint64_t two_words __attribute__((vector_size(16), aligned(1), may_alias));
 
 uint64_t spool_sum(uint64_t offset, struct bytes content)
 {
@@ -11,10 +12,12 @@ uint64_t spool_sum(uint64_t offset, struct bytes content)
     for (; at < content.size && (offset + at) % 8 != 0; at++)
         sum += (uint64_t)content.data[at] << (8 * ((offset + at) % 8));
 
-    four_words lanes = {0};
-    for (; at + sizeof lanes <= content.size; at += sizeof lanes)
-        lanes += *(const four_words *)(content.data + at);
-    sum += lanes[0] + lanes[1] + lanes[2] + lanes[3];
+    two_words lanes = {0};
+    for (; at + 4 * sizeof lanes <= content.size; at += 4 * sizeof lanes) {
+        const two_words *words = (const two_words *)(content.data + at);
+        lanes += (words[0] + words[1]) + (words[2] + words[3]);
+    }
+    sum += lanes[0] + lanes[1];
 
     for (; at < content.size; at++)
         sum += (uint64_t)content.data[at] << (8 * ((offset + at) % 8));

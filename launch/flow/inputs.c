@@ -6,7 +6,7 @@
 
 /* What text usually compresses by, and a size whose plan serves pipes of most sizes well. */
 #define COMPRESSION_RATIO 4
-#define OPEN_PIPE_BYTES (2 * GIB)
+#define OPEN_PIPE_BYTES (3 * GIB / 2)
 
 struct sighting {
     struct listed file;

@@ -221,6 +221,8 @@ static bool tell_outcome(struct run *run, bool ok, struct error *err)
     struct herald *herald = &run->dispatch.herald;
     if (!ok)
         destination_explain(&run->destination, err);
+    if (run->dispatch.supervisor)
+        supervisor_dismiss(run->dispatch.supervisor);
     if (run->dispatching) {
         herald_event(herald, NULL,
                      (struct event){.kind = EVENT_ENDED, .text = ok ? NULL : err->text});

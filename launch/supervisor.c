@@ -258,15 +258,22 @@ static bool has_exited(pid_t pid)
     return waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
 }
 
+void supervisor_dismiss(const struct supervisor *supervisor)
+{
+    for (size_t i = 0; i < supervisor->count; i++) {
+        const struct child *child = &supervisor->children[i];
+        if (child->pid != 0 && !command_for(supervisor, child->role))
+            kill(child->pid, supervisor->options->for_one_job ? SIGKILL : SIGTERM);
+    }
+}
+
 void supervisor_free(struct supervisor *supervisor)
 {
     if (!supervisor)
         return;
     const bool standing = !supervisor->options->for_one_job;
     struct child *const end = supervisor->children + supervisor->count;
-    for (const struct child *child = supervisor->children; child < end; child++)
-        if (child->pid != 0 && !command_for(supervisor, child->role))
-            kill(child->pid, standing ? SIGTERM : SIGKILL);
+    supervisor_dismiss(supervisor);
 
     const uint64_t deadline_ms = clock_ms() + GRACE_MS;
     for (const struct child *child = supervisor->children; child < end; child++) {

@@ -49,6 +49,9 @@ bool supervisor_admit(struct supervisor *supervisor, uint32_t slot);
 /* The process has shown that it can do its job. */
 void supervisor_commend(struct supervisor *supervisor, uint32_t slot);
 
+/* Signals the children that need no farewell, so that they do not wake to hear it. */
+void supervisor_dismiss(const struct supervisor *supervisor);
+
 /* Ends all children and waits for them. Accepts NULL. */
 void supervisor_free(struct supervisor *supervisor);
 

@@ -61,12 +61,16 @@ def write_inputs(directory: Path) -> None:
     (directory / "sorted").write_bytes(b"".join(sorted(lines)))
 
 
-def kill_a_child(parent: int, random: Random) -> None:
-    """Holds the victim by a descriptor, so that no stranger can inherit its number meanwhile."""
+def kill_a_stage(parent: int, random: Random) -> None:
+    """Holds the victim by a descriptor, so that no stranger can inherit its number meanwhile.
+
+    A child that is no stage is LeakSanitizer's, which its parent would wait for without end.
+    """
     with contextlib.suppress(OSError, IndexError):
         pid = random.choice(Path(f"/proc/{parent}/task/{parent}/children").read_text().split())
         with open(os.pidfd_open(int(pid))) as victim:
-            if f"\nPPid:\t{parent}\n" in Path(f"/proc/{pid}/status").read_text():
+            status = Path(f"/proc/{pid}/status").read_text()
+            if status.startswith("Name:\ttp-") and f"\nPPid:\t{parent}\n" in status:
                 signal.pidfd_send_signal(victim.fileno(), signal.SIGKILL)
 
 
@@ -92,7 +96,7 @@ class Soak:
             try:
                 for pause in pauses:
                     time.sleep(pause)
-                    kill_a_child(process.pid, random)
+                    kill_a_stage(process.pid, random)
                 if process.wait(PATIENCE_S) != 0:
                     sys.exit(f"{job.words}: exit status {process.returncode}")
             finally:

@@ -1,6 +1,7 @@
 #include "launch/coordinator/porter.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <poll.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -252,6 +253,8 @@ bool porters_start(const struct member_options *options, size_t count, int strea
     if (porters.stream_is_pipe)
         fcntl(stream_fd, F_SETPIPE_SZ, (int)PIPE_BYTES);
 
+    /* Porters trim. If malloc is replaced, that sets up glibc's own, which two must not race to. */
+    malloc_trim(0);
     for (; porters.count < count; porters.count++) {
         errno = pthread_create(&porters.threads[porters.count], NULL, serve, NULL);
         if (errno != 0)

@@ -159,7 +159,7 @@ void part_cuts_make_distinct(const struct job *job, struct bytes *cuts, struct a
 /* The parts' cut points pass through several messages, and must fit in memory all together. */
 static inline size_t job_most_cut_bytes(const struct job *job)
 {
-    return max_u64(job->plan.sample_bytes / 8 / job->parts, KIB);
+    return max_u64(job->plan.sample_bytes / 8 / max_u64(job->parts, 1), KIB);
 }
 
 /* Stands between the keys in a cut point's text: a byte that the keys themselves lack. */

@@ -180,7 +180,7 @@ static bool await_answer(struct remote *remote, const struct call *call, struct 
             return error_set(err, "the broker on %s is lost", job->hosts[site->host - 1]);
         }
 
-        const struct line *line = dial(remote, call->site);
+        const struct line *line = site ? dial(remote, call->site) : NULL;
         if (line && !line->greeted && clock_ms() - began_ms > 2 * RESEND_AFTER_MS)
             return error_set(err, "cannot reach the broker at %s", line->dialled);
         if (line && line->greeted && clock_ms() - line->heard_ms > RESEND_AFTER_MS)

@@ -195,7 +195,7 @@ static void take_turn(struct broker *broker)
         if (broker->hub)
             release(broker, &member->release.message.release);
         member->has_release = false;
-    } else if (broker->sets_to_cut > 0) {
+    } else if (member->lifeline.job && broker->sets_to_cut > 0) {
         cut_next_set(broker);
     } else {
         member_wait(member, broker->hub);

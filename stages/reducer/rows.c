@@ -94,10 +94,11 @@ static bool emit(struct producer *producer, struct rows rows, const uint64_t *we
     if (begin >= end)
         return true;
 
-    assert(passed_over < rows.count);
+    const uint64_t kept = end - begin;
+    assert(passed_over < rows.count && kept <= rows.count - passed_over);
     rows.order += passed_over;
     rows.amounts = rows.amounts ? rows.amounts + passed_over : NULL;
-    rows.count = end - begin;
+    rows.count = kept;
     account_for(producer, &rows, weights ? weights + passed_over : NULL);
     return producer->sink->take(producer->sink->context, &rows, err);
 }

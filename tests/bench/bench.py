@@ -39,7 +39,7 @@ def parse_options() -> argparse.Namespace:
     add("--only", type=row_names, default=NAMES, metavar="ROW,...", help=", ".join(NAMES))
     add("--skip", type=row_names, default=[], metavar="ROW,...")
     add("--seed", type=int, default=1, help="chooses the data (default: %(default)s)")
-    add("--scale", type=float, default=1.0, help="multiplies all sizes but those of the small inputs")
+    add("--scale", type=float, default=1.0, help="multiplies all sizes but the small inputs'")
     add("--cores", type=int, default=2, help="the most to use (default: %(default)s)")
     add("--runs", type=int, default=5, help="for terapipe and cp (default: %(default)s)")
     add("--peer-runs", type=int, default=2, metavar="RUNS",

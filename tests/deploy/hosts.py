@@ -83,7 +83,8 @@ def finish(job: "subprocess.Popen[bytes]", status: int) -> str:
 def three_hosts(directory: Path) -> Iterator[Hosts]:
     run(PROGRAM, "keygen", directory / "key")
     with contextlib.ExitStack() as stack:
-        hosts = Hosts(directory, stack.enter_context(machine("sleep infinity", directory, "switch")))
+        switch = stack.enter_context(machine("sleep infinity", directory, "switch"))
+        hosts = Hosts(directory, switch)
         hosts.on_switch("sh", "-ec", "ip link add switch up type bridge;"
                                      f"ip address add {NETWORK}.1/24 dev switch")
         for number, name in enumerate(NAMES, 2):

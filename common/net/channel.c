@@ -1,6 +1,7 @@
 #include "common/net/channel.h"
 
 #include <czmq.h>
+#include <sys/mman.h>
 
 /* A receipt may quote its first and last records, and one that is out of order. */
 #define FRAME_LIMIT_BYTES (3 * RECORD_LIMIT_BYTES + 64 * MIB)
@@ -10,6 +11,8 @@
 
 /* A hub that hangs up this often in the middle of the handshake is not merely shutting down. */
 #define REFUSAL_HANGUPS 3
+
+#define PLAIN_USER "terapipe"
 
 static const char *const watched_topics[] = {TOPIC_EVENTS, TOPIC_SNAPSHOTS, TOPIC_TAP};
 
@@ -41,6 +44,29 @@ void channels_stop(void)
     zsys_shutdown();
 }
 
+/* It is no use against CURVE to one who overhears it, since that asks for the secret half. */
+struct password {
+    char text[41];
+};
+
+static struct password password_of(const struct credentials *credentials)
+{
+    struct password password;
+    zmq_z85_encode(password.text, credentials->public_key, sizeof credentials->public_key);
+    return password;
+}
+
+/* The authenticator takes passwords only from a file, and admits nobody if it cannot read it. */
+static void admit_password(const struct credentials *credentials)
+{
+    const int fd = memfd_create("passwords", MFD_CLOEXEC);
+    dprintf(fd, PLAIN_USER "=%s\n", password_of(credentials).text);
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
+    zstr_sendx(authenticator, "PLAIN", path, NULL);
+    zsock_wait(authenticator);
+}
+
 static void admit_only(const struct credentials *credentials)
 {
     if (authenticator)
@@ -49,6 +75,31 @@ static void admit_only(const struct credentials *credentials)
     zcert_t *holder = zcert_new_from(credentials->public_key, credentials->secret_key);
     zcertstore_insert(admitted, &holder);
     authenticator = zactor_new(zauth, admitted);
+    admit_password(credentials);
+}
+
+static void ask_for_key(zsock_t *socket, const struct credentials *credentials)
+{
+    zsock_set_zap_domain(socket, "terapipe");
+    if (credentials->unencrypted) {
+        zsock_set_plain_server(socket, 1);
+        return;
+    }
+    zsock_set_curve_secretkey_bin(socket, credentials->secret_key);
+    zsock_set_curve_server(socket, 1);
+}
+
+static void offer_key(zsock_t *socket, const struct credentials *credentials)
+{
+    if (credentials->unencrypted) {
+        zsock_set_plain_username(socket, PLAIN_USER);
+        zsock_set_plain_password(socket, password_of(credentials).text);
+        return;
+    }
+    zsock_set_curve_secretkey_bin(socket, credentials->secret_key);
+    zsock_set_curve_publickey_bin(socket, credentials->public_key);
+    zmq_setsockopt(zsock_resolve(socket), ZMQ_CURVE_SERVERKEY, credentials->public_key,
+                   sizeof credentials->public_key);
 }
 
 /* Sets everything that matters, since CZMQ takes its defaults from the environment. */
@@ -72,17 +123,8 @@ static zsock_t *socket_new(int type, bool is_hub, const struct credentials *cred
     zsock_set_connect_timeout(socket, 3000);
     zsock_set_reconnect_ivl(socket, REDIAL_MS / 2); /* ZeroMQ adds as much again, at random */
 
-    if (credentials) {
-        zsock_set_curve_secretkey_bin(socket, credentials->secret_key);
-        if (is_hub) {
-            zsock_set_zap_domain(socket, "terapipe");
-            zsock_set_curve_server(socket, 1);
-        } else {
-            zsock_set_curve_publickey_bin(socket, credentials->public_key);
-            zmq_setsockopt(zsock_resolve(socket), ZMQ_CURVE_SERVERKEY, credentials->public_key,
-                           sizeof credentials->public_key);
-        }
-    }
+    if (credentials)
+        (is_hub ? ask_for_key : offer_key)(socket, credentials);
     return socket;
 }
 

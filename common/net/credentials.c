@@ -49,6 +49,7 @@ bool credentials_for(const char *endpoint, const char *key_path, struct credenti
                          "%s needs a key: make one with `terapipe keygen FILE`, and give it "
                          "to every process with --key-file FILE",
                          endpoint);
+    *storage = (struct credentials){0};
     *chosen = storage;
     return load(key_path, storage, err);
 }

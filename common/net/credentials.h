@@ -15,6 +15,7 @@
 struct credentials {
     uint8_t public_key[32];
     uint8_t secret_key[32];
+    bool unencrypted; /* the link's only guard is then the public key, sent as a password */
 };
 
 static inline bool endpoint_is_tcp(const char *endpoint)

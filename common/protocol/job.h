@@ -102,7 +102,7 @@ struct job {
     uint32_t parts;          /* at least 1 */
     enum codec output_codec;
     bool compress_scratch;
-    bool trusted_network; /* data links are neither encrypted nor authenticated */
+    bool trusted_network; /* data links are not encrypted */
     bool sync;            /* flush a directory to disk before its _SUCCESS appears */
 
     const char *id;

@@ -25,6 +25,17 @@ static inline uint32_t lifeline_site(const struct lifeline *lifeline)
     return 0;
 }
 
+/* What links to brokers use, kept in `storage`; NULL where links need no key. */
+static inline const struct credentials *lifeline_data_key(const struct lifeline *lifeline,
+                                                          struct credentials *storage)
+{
+    if (!lifeline->credentials)
+        return NULL;
+    *storage = *lifeline->credentials;
+    storage->unencrypted = lifeline->job->trusted_network;
+    return storage;
+}
+
 static inline bool lifeline_is_on(const struct lifeline *lifeline, uint32_t host)
 {
     const struct job *job = lifeline->job;

@@ -87,8 +87,9 @@ static struct line *dial(struct remote *remote, uint32_t site)
         return NULL;
 
     struct error ignored;
-    line->channel = channel_connect(&broker, (const char *[]){lifeline->name, NULL},
-                                    job->trusted_network ? NULL : lifeline->credentials, &ignored);
+    line->channel =
+        channel_connect(&broker, (const char *[]){lifeline->name, NULL},
+                        lifeline_data_key(lifeline, &(struct credentials){0}), &ignored);
     line->dialled = strdup(broker.push);
     line->heard_ms = clock_ms();
     return line->channel ? line : NULL;

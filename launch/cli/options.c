@@ -163,7 +163,7 @@ const struct option_row options[OPTION_LIMIT] = {
     [OPTION_KEY_FILE] = {"key-file", 0, "FILE", "the key from keygen, which TCP needs",
         .in = IN_JOBS | IN_JOINERS, .featured = IN_JOINERS},
     [OPTION_TRUSTED_NETWORK] = {"trusted-network", 0, NULL,
-        "neither encrypt nor authenticate data links",
+        "do not encrypt data links",
         .in = IN_JOBS},
     [OPTION_LOCAL_DISKS] = {"local-disks", 0, "N",
         "wait for N hosts, each with its own inputs and outputs",

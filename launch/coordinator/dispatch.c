@@ -5,6 +5,7 @@
 
 #include "common/base/clock.h"
 #include "launch/coordinator/recovery.h"
+#include "launch/coordinator/spool_homes.h"
 
 /* A worker that is silent or slow for this long has its task given to another as well. */
 #define STALL_MS 1500
@@ -21,16 +22,20 @@
 static uint32_t tier_of(enum task_kind kind)
 {
     switch (kind) {
+    case TASK_UNPACK:
+    case TASK_FEED:
+    case TASK_DELIVER:
+        return 0;
     case TASK_SURVEY:
     case TASK_NOMINATE:
-        return 1;
+        return 2;
     case TASK_REDUCE:
     case TASK_RANK:
-        return 2;
-    case TASK_PUBLISH:
         return 3;
+    case TASK_PUBLISH:
+        return 4;
     default:
-        return 0;
+        return 1;
     }
 }
 
@@ -55,6 +60,7 @@ void dispatch_free(struct dispatch *dispatch)
     ledger_free(dispatch->ledger);
     free(dispatch->entries);
     free(dispatch->heirs);
+    free(dispatch->spool_homes);
     mail_free(&dispatch->mail);
     arena_free(&dispatch->arena);
 }
@@ -102,7 +108,8 @@ void dispatch_job_changed(struct dispatch *dispatch)
 static void send_order(struct dispatch *dispatch, struct worker *worker,
                        const struct assignment *assignment)
 {
-    const struct task *work = &dispatch->entries[assignment->task]->work;
+    struct task *work = &dispatch->entries[assignment->task]->work;
+    spool_homes_correct(dispatch, work);
     if (dispatch->job_changed && work->kind != TASK_MAP)
         dispatch_publish_job(dispatch);
     const struct order order = {assignment->ticket, dispatch->job->epoch, assignment->task,

@@ -53,12 +53,14 @@ struct dispatch {
     bool out_of_attempts;
     const char *missed; /* set while the flow itself waits for someone to join, to say who */
 
-    /* Private to dispatch.c and recovery.c. */
+    /* Private to dispatch.c, recovery.c and spool_homes.c. */
     struct ledger *ledger;
     struct entry **entries;
     size_t entry_count;
     uint32_t *heirs; /* by host: who took over its parts when it was lost, or 0 */
     size_t heir_count;
+    uint32_t *spool_homes; /* by site: where the spools meant for it lie, once any site is lost */
+    size_t spool_home_count;
     bool job_changed;
     uint64_t now_ms; /* stands still while the process is suspended */
     uint64_t clock_ms;

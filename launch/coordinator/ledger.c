@@ -292,17 +292,23 @@ enum ledger_verdict ledger_lose(struct ledger *ledger, uint32_t worker, bool for
     return end_attempt(ledger, task, true);
 }
 
-enum ledger_verdict ledger_reopen(struct ledger *ledger, uint32_t task, bool blame)
+enum ledger_verdict ledger_restart(struct ledger *ledger, uint32_t task)
 {
     struct task *undone = task_at(ledger, task);
-    if (undone->accepted == 0)
-        return LEDGER_IGNORED;
+    ledger->open_count += undone->accepted != 0;
+    ledger->reopened[undone->terms.tier] += !undone->reopened;
     undone->accepted = 0;
-    undone->failures += blame;
     undone->reopened = true;
-    ledger->reopened[undone->terms.tier]++;
-    ledger->open_count++;
+    void_attempts(undone);
     return settle_task(ledger, undone);
+}
+
+enum ledger_verdict ledger_reopen(struct ledger *ledger, uint32_t task, bool blame)
+{
+    if (!ledger_is_done(ledger, task))
+        return LEDGER_IGNORED;
+    task_at(ledger, task)->failures += blame;
+    return ledger_restart(ledger, task);
 }
 
 enum ledger_verdict ledger_move(struct ledger *ledger, uint32_t task, uint32_t host)
@@ -365,9 +371,9 @@ uint32_t ledger_accepted_attempt(const struct ledger *ledger, uint32_t task)
     return task_at(ledger, task)->accepted;
 }
 
-uint32_t ledger_task_host(const struct ledger *ledger, uint32_t task)
+bool ledger_attempt_counts(const struct ledger *ledger, uint32_t worker)
 {
-    return task_at(ledger, task)->terms.host;
+    return task_at_stake(ledger, worker_at(ledger, worker)) != NULL;
 }
 
 size_t ledger_open_count(const struct ledger *ledger)

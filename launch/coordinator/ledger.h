@@ -92,6 +92,9 @@ enum ledger_verdict ledger_lose(struct ledger *ledger, uint32_t worker, bool for
  */
 enum ledger_verdict ledger_reopen(struct ledger *ledger, uint32_t task, bool blame);
 
+/* The same, without blame, and even if the task is open: for output that is used as it grows. */
+enum ledger_verdict ledger_restart(struct ledger *ledger, uint32_t task);
+
 /*
  * Pins the task to another host; attempts begun so far no longer count. A done task stays done
  * (IGNORED). Otherwise RETRY, or EXHAUSTED for a `once` task that has begun.
@@ -111,7 +114,10 @@ bool ledger_is_done(const struct ledger *ledger, uint32_t task);
 
 /* 0 while the task is open. */
 uint32_t ledger_accepted_attempt(const struct ledger *ledger, uint32_t task);
-uint32_t ledger_task_host(const struct ledger *ledger, uint32_t task);
+
+/* Whether the worker holds an attempt that could still be accepted. */
+bool ledger_attempt_counts(const struct ledger *ledger, uint32_t worker);
+
 size_t ledger_open_count(const struct ledger *ledger);
 
 /* Tasks that wait for a worker, including twins and those held back by a reopening. */

@@ -3,6 +3,8 @@
 #include <signal.h>
 #include <stdio.h>
 
+#include "launch/coordinator/spool_homes.h"
+
 /* Stages that are merely starting up are not worth a word. */
 #define QUIET_WAIT_MS 2000
 
@@ -69,8 +71,7 @@ bool recover_from_failure(struct dispatch *dispatch, struct worker *worker,
     note_attempt_over(dispatch, worker, EVENT_FAILED, failure->text);
 
     /* A late twin may find its input freed, and a host that was given up, its files gone. */
-    const uint32_t host = ledger_task_host(dispatch->ledger, held->task);
-    if (ledger_is_done(dispatch->ledger, held->task) || (host != 0 && host != worker->host)) {
+    if (!ledger_attempt_counts(dispatch->ledger, worker->number)) {
         ledger_fail(dispatch->ledger, worker->number, held->ticket, false, dispatch->now_ms);
         return true;
     }
@@ -102,6 +103,7 @@ bool recover_from_failure(struct dispatch *dispatch, struct worker *worker,
 static bool lose_site(struct dispatch *dispatch, uint32_t site, struct error *err)
 {
     dispatch->job->sites[site - 1].lost = true;
+    spool_homes_leave(dispatch, site);
     for (uint32_t task = 0; task < dispatch->entry_count; task++)
         if (dispatch->entries[task]->site == site && !dispatch->entries[task]->output_spent &&
             !reopen(dispatch, task, false, "its broker is lost", err))

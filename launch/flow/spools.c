@@ -65,6 +65,8 @@ static bool take_unpacked(void *context, const struct outcome *outcome, struct e
     const uint64_t size = outcome->receipt->written.size;
     if (count > 1 && size != members[run].plain_size)
         return error_set(err, "%s does not hold what its headers say", input->source.path);
+    if (outcome->repeated)
+        return true;
 
     members[run].plain_size = size;
     spooling->unpacked[run] = true;

@@ -41,9 +41,8 @@ static bool open_hub(struct broker *broker, struct error *err)
         if (!host)
             return false;
         const char *any_port = arena_printf(arena, "tcp://%s:*", host);
-        broker->hub =
-            channel_listen(&(struct address){any_port, any_port}, NULL,
-                           lifeline->job->trusted_network ? NULL : options->credentials, err);
+        broker->hub = channel_listen(&(struct address){any_port, any_port}, NULL,
+                                     lifeline_data_key(lifeline, &(struct credentials){0}), err);
     } else {
         const char *beside = arena_printf(arena, "%s.%s", coordinator, lifeline->name);
         struct listeners listeners;

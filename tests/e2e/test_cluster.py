@@ -116,8 +116,10 @@ def test_standing_stages_run_every_kind_of_job_in_turn(tp, cluster, data):
 
 
 def test_trusted_network_gives_the_same_bytes(tp, cluster, data):
-    cluster.start("all", "a")
-    assert tp("sort", "in", "--trusted-network", *cluster.options) == gnu_sort(input=data)
+    for stage in STAGES:
+        cluster.start(stage, "a" if stage == "broker" else "b")
+    for options in ["--trusted-network"], [], ["--trusted-network"]:
+        assert tp("sort", "in", *options, *cluster.options) == gnu_sort(input=data)
 
 
 def test_a_job_names_the_stage_it_lacks_and_goes_on_when_it_joins(tp, cluster, data):
@@ -153,6 +155,26 @@ def test_a_lost_host_has_only_its_own_work_redone(tp, cluster, data):
     assert tp.read("out") == gnu_sort(input=data)
     redone = {event["task"] for event in cluster.events("reopened")}
     assert redone and redone <= {event["task"] for event in cluster.events("done", host="doomed")}
+
+
+@pytest.mark.parametrize("point", ["unpack-finish", "sample-start", "map-finish", "reduce-start"])
+def test_a_compressed_file_is_unpacked_again_when_its_spool_is_lost(tp, cluster, data, point):
+    tp.write("in.gz", gzip.compress(data))
+    faults = cluster.trap(point)
+    doomed = cluster.start("broker", "doomed")
+    frozen = [cluster.start(stage, "sound", faults) for stage in STAGES if stage != "broker"]
+    job = tp.start("sort", "in.gz", "-o", "out", "--lease", 1, *cluster.options)
+    await_condition(lambda: not any(faults.iterdir()))
+
+    cluster.start("broker", "heir")
+    await_condition(lambda: cluster.events("joined", host="heir"))
+    doomed.kill()
+    await_condition(lambda: cluster.events("lost", host="doomed"))
+    for process in frozen:
+        process.send_signal(signal.SIGCONT)
+    assert tp.finish(job).returncode == 0
+    assert tp.read("out") == gnu_sort(input=data)
+    assert len(cluster.events("started", task_kind="unpack")) > 1
 
 
 def test_a_host_that_held_the_only_copy_of_a_pipe_fails_the_job(tp, cluster, data):
@@ -202,7 +224,8 @@ def test_a_stage_with_the_wrong_key_says_so_and_ends(tp, cluster, data):
     assert cluster.events("joined", role="splitter") == []
 
 
-def greeting(push, subscribe, name, awaited=None, version=1, public=None, secret=None, server=None):
+def greeting(push, subscribe, name, awaited=None, version=1, public=None, secret=None, server=None,
+             password=None):
     """Reports to a hub as a sampler would, and returns the types of the messages that come back."""
     with zmq.Context() as context:
         out, inbox = context.socket(zmq.PUSH), context.socket(zmq.SUB)
@@ -211,6 +234,8 @@ def greeting(push, subscribe, name, awaited=None, version=1, public=None, secret
             if server:
                 end.curve_publickey, end.curve_secretkey = public, secret
                 end.curve_serverkey = server
+            if password:
+                end.plain_username, end.plain_password = b"terapipe", password
             end.connect(endpoint)
         inbox.subscribe(name)
         status = msgpack.packb({"version": version, "type": "status", "sender": name,
@@ -257,6 +282,25 @@ def test_only_holders_of_the_key_are_heard_or_told_anything(tp, cluster):
     job.terminate()
     assert re.search(rb"turning away .* protocol version 99", tp.finish(job).stderr)
     assert {event["host"] for event in cluster.events("joined", role="sampler")} == {"holder"}
+
+
+def test_on_a_trusted_network_only_brokers_take_a_password(tp, cluster):
+    broker = cluster.start("broker", "a")
+    job = tp.start("sort", "--trusted-network", *cluster.options)
+    await_condition(lambda: len(listening_ports(broker.pid)) == 2)
+    ends = [f"tcp://127.0.0.1:{port}" for port in listening_ports(broker.pid)]
+    coordinator = [f"tcp://127.0.0.1:{cluster.port + i}" for i in (0, 1)]
+    public, _ = zmq.auth.load_certificate(cluster.key)
+
+    def welcomed(**keys):
+        return greeting(*ends, "visitor", **keys) or greeting(*ends[::-1], "visitor", **keys)
+
+    assert not welcomed()
+    assert not welcomed(password=zmq.curve_keypair()[0])
+    await_condition(lambda: welcomed(password=public))
+    assert not greeting(*coordinator, "visitor", password=public)
+    job.terminate()
+    tp.finish(job)
 
 
 def test_a_stage_refuses_a_coordinator_of_another_version(tp):

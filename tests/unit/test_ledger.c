@@ -227,15 +227,34 @@ START_TEST(a_reopened_task_holds_back_higher_tiers_and_disowns_old_attempts)
 }
 END_TEST
 
+START_TEST(a_task_restarted_while_it_runs_holds_back_higher_tiers)
+{
+    struct ledger *ledger = ledger_with(3, 1);
+    const struct assignment old = expect(ledger, 0, 0);
+    ledger_add_task(ledger, (struct ledger_task){.tier = 1});
+    ck_assert_int_eq(ledger_restart(ledger, 0), LEDGER_RETRY);
+    ck_assert_int_eq(ledger_restart(ledger, 0), LEDGER_RETRY);
+    ck_assert_uint_eq(ledger_open_count(ledger), 2);
+    ck_assert_int_eq(succeed(ledger, old, 0), LEDGER_IGNORED);
+
+    const struct assignment again = expect(ledger, 0, 0);
+    ck_assert(is_quiet(ledger));
+    ck_assert_int_eq(succeed(ledger, again, 0), LEDGER_ACCEPTED);
+    expect(ledger, 0, 1);
+    ledger_free(ledger);
+}
+END_TEST
+
 START_TEST(a_moved_task_counts_only_on_its_new_host)
 {
     struct ledger *ledger = ledger_with(2, 0);
     const struct assignment old =
         expect(ledger, 0, ledger_add_task(ledger, (struct ledger_task){.host = 1}));
     ck_assert_int_eq(ledger_move(ledger, 0, 2), LEDGER_RETRY);
+    ck_assert(!ledger_attempt_counts(ledger, old.worker));
     ck_assert_int_eq(succeed(ledger, old, 0), LEDGER_IGNORED);
     const struct assignment moved = expect(ledger, 0, 0);
-    ck_assert(moved.worker == 1 && ledger_task_host(ledger, 0) == 2);
+    ck_assert(moved.worker == 1 && ledger_attempt_counts(ledger, moved.worker));
     ck_assert_int_eq(succeed(ledger, moved, 0), LEDGER_ACCEPTED);
     ledger_free(ledger);
 }
@@ -248,4 +267,5 @@ SUITE("ledger", a_task_counts_once_however_often_it_is_reported, tasks_wait_for_
       a_task_of_no_weight_is_never_slow_and_leaves_the_presumed_pace_alone,
       a_hard_task_draws_few_twins, a_task_that_cannot_be_replayed_runs_once,
       a_reopened_task_holds_back_higher_tiers_and_disowns_old_attempts,
+      a_task_restarted_while_it_runs_holds_back_higher_tiers,
       a_moved_task_counts_only_on_its_new_host)

@@ -1,0 +1,60 @@
+#include "launch/coordinator/spool_homes.h"
+
+static uint32_t home_of(const struct dispatch *dispatch, uint32_t site)
+{
+    return site < dispatch->spool_home_count ? dispatch->spool_homes[site] : site;
+}
+
+void spool_homes_correct(const struct dispatch *dispatch, struct task *work)
+{
+    work->spool.source.spool_site = home_of(dispatch, work->spool.source.spool_site);
+    for (size_t i = 0; i < work->extent_count; i++)
+        work->extents[i].source.spool_site = home_of(dispatch, work->extents[i].source.spool_site);
+}
+
+static bool has_extent_at(const struct dispatch *dispatch, const struct task *work, uint32_t site)
+{
+    for (size_t i = 0; i < work->extent_count; i++)
+        if (home_of(dispatch, work->extents[i].source.spool_site) == site)
+            return true;
+    return false;
+}
+
+static bool holds_a_pipe(const struct dispatch *dispatch, uint32_t site)
+{
+    for (size_t task = 0; task < dispatch->entry_count; task++) {
+        const struct task *work = &dispatch->entries[task]->work;
+        if (work->kind == TASK_FEED && has_extent_at(dispatch, work, site))
+            return true;
+    }
+    return false;
+}
+
+static void restart_tasks(struct dispatch *dispatch, uint32_t lost_site)
+{
+    for (uint32_t task = 0; task < dispatch->entry_count; task++) {
+        const struct entry *entry = dispatch->entries[task];
+        if (home_of(dispatch, entry->work.spool.source.spool_site) == lost_site)
+            ledger_restart(dispatch->ledger, task);
+        else if (has_extent_at(dispatch, &entry->work, lost_site))
+            ledger_move(dispatch->ledger, task, entry->terms.host); /* disowns those now reading */
+    }
+}
+
+void spool_homes_leave(struct dispatch *dispatch, uint32_t lost_site)
+{
+    const uint32_t nearest = roster_site_near(&dispatch->roster, COORDINATOR_HOST);
+    if (nearest == 0 || holds_a_pipe(dispatch, lost_site))
+        return;
+    restart_tasks(dispatch, lost_site);
+
+    /* A site that was lost and came back has its own spools elsewhere, and new ones follow them. */
+    const uint32_t heir =
+        home_of(dispatch, nearest) == lost_site ? nearest : home_of(dispatch, nearest);
+    for (uint32_t site = (uint32_t)dispatch->spool_home_count; site <= dispatch->job->site_count;
+         site++)
+        APPEND(dispatch->spool_homes, dispatch->spool_home_count, site);
+    for (size_t site = 0; site < dispatch->spool_home_count; site++)
+        if (dispatch->spool_homes[site] == lost_site)
+            dispatch->spool_homes[site] = heir;
+}

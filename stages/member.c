@@ -99,6 +99,7 @@ static void take_job(struct member *member)
     if (member->scratch)
         return;
 
+    member->lifeline.briefed_ms = clock_ms();
     struct error err;
     member->scratch = scratch_open(&member->options->scratch, job->id, &err);
     if (!member->scratch)

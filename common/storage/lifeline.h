@@ -10,6 +10,7 @@ struct lifeline {
     const char *site_id;
     const struct credentials *credentials;
     const struct job *job;       /* the latest heard; each pulse may replace it */
+    uint64_t briefed_ms;         /* when the job was first heard */
     struct channel *coordinator; /* NULL when a task is replayed alone */
 
     /* Keeps in touch with the coordinator. Fails once the task in hand has ceased to matter. */

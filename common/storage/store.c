@@ -5,8 +5,8 @@
 #include "common/base/clock.h"
 #include "common/storage/remote.h"
 
-/* Stages of one host start together, so its broker deserves a moment before we use another's. */
-#define OWN_BROKER_PATIENCE_MS 1000
+/* A host's stages hear of a job together, so its broker gets a moment before we use another's. */
+#define OWN_BROKER_PATIENCE_MS 500
 
 #define MOST_CALLS_AHEAD 512
 
@@ -59,7 +59,7 @@ static uint32_t nearest_site(const struct store *store)
 {
     const struct lifeline *lifeline = store->lifeline;
     const struct job *job = lifeline->job;
-    const bool impatient = clock_ms() - store->began_ms > OWN_BROKER_PATIENCE_MS;
+    const bool impatient = clock_ms() - lifeline->briefed_ms > OWN_BROKER_PATIENCE_MS;
     uint32_t nearest = 0;
     unsigned nearness = 0;
     for (size_t i = 0; i < job->site_count; i++) {
@@ -82,7 +82,7 @@ bool store_choose_site(struct store *store, uint32_t *site, struct error *err)
 {
     struct lifeline *lifeline = store->lifeline;
     while ((*site = nearest_site(store)) == 0 && lifeline->coordinator) {
-        channels_wait(&lifeline->coordinator, 1, -1, HEARTBEAT_MS);
+        channels_wait(&lifeline->coordinator, 1, -1, HEARTBEAT_MS / 4);
         if (!lifeline->pulse(lifeline, "a broker", err))
             return false;
     }

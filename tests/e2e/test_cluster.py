@@ -3,6 +3,7 @@
 Each host has a scratch directory of its own, so blocks truly travel as bytes.
 """
 
+import contextlib
 import gzip
 import json
 import os
@@ -243,8 +244,8 @@ def greeting(push, subscribe, name, awaited=None, version=1, public=None, secret
         heard = set()
         deadline = time.monotonic() + (PATIENCE_S if awaited else SILENCE_S)
         while awaited not in heard and time.monotonic() < deadline:
-            if out.poll(0, zmq.POLLOUT):
-                out.send(status)
+            with contextlib.suppress(zmq.Again):  # a socket that was refused takes nothing more
+                out.send(status, zmq.NOBLOCK)
             if inbox.poll(50):
                 heard.add(msgpack.unpackb(inbox.recv_multipart()[1]).get("type", "welcome"))
         out.close(), inbox.close()

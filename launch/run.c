@@ -62,6 +62,7 @@ static bool describe_job(struct run *run, struct error *err)
     *job = run->request->job;
     job->id = arena_printf(&run->arena, "%d-%0*" PRIx64, getpid(), JOB_ID_DIGITS, unique);
     job->directory = path_absolute(&run->arena, "");
+    job->lease_s = run->request->deployment.lease_s;
     job->own_disks = run->request->deployment.local_disks > 0;
     job->plan = plan_job(run->request, &run->flow.budget, (struct workload){.mappers = 1});
     header_presume_columns(job, &run->arena);
@@ -216,7 +217,7 @@ static void tell_how_to_replay(const struct run *run)
                role_name(role), dispatch->failed_task);
 }
 
-static bool tell_outcome(struct run *run, bool ok, struct error *err)
+static void tell_outcome(struct run *run, bool ok, struct error *err)
 {
     struct herald *herald = &run->dispatch.herald;
     if (!ok)
@@ -236,12 +237,10 @@ static bool tell_outcome(struct run *run, bool ok, struct error *err)
     }
     if (run->flow.stopped_early)
         notice("stopped after the %s, as asked", role_name(run->request->debugging.stop_after));
+    /* The output is in place by now, so a report that cannot be written does not fail the job. */
     if (run->dispatching && !run->request->debugging.explain &&
-        !observer_finish(herald->observer, &run->flow.summary, err)) {
+        !observer_finish(herald->observer, &run->flow.summary, err))
         notice("%s", err->text);
-        return false;
-    }
-    return ok;
 }
 
 /* The stages go first, so that nothing writes to what is then removed. */
@@ -249,7 +248,8 @@ static void take_down(struct run *run, bool succeeded, enum exit_status status)
 {
     const bool foreign_stages = !run->dispatch.supervisor;
     supervisor_free(run->dispatch.supervisor);
-    destination_close(&run->destination, succeeded);
+    if (!succeeded)
+        destination_abandon(&run->destination);
     scratch_close(run->flow.scratch, true);
     scratch_close(run->home, true);
     if (run->has_listeners && foreign_stages)
@@ -296,7 +296,7 @@ enum exit_status request_run(const struct request *request)
          (follow_flow(&run.flow, &err) || run.flow.stopped_early);
 
     const bool succeeded = ok && !run.flow.stopped_early;
-    ok = tell_outcome(&run, ok, &err);
+    tell_outcome(&run, ok, &err);
     const enum exit_status status = !ok                 ? STATUS_TROUBLE
                                     : run.flow.mismatch ? STATUS_MISMATCH
                                                         : STATUS_DONE;

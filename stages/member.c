@@ -10,9 +10,6 @@
 #include "common/base/clock.h"
 #include "common/base/file.h"
 
-/* A coordinator that is silent for this long is taken to be dead, and its job is dropped. */
-#define LEASE_MS 30000
-
 #define FIRST_CONTACT_MS 15000
 
 static bool pulse(struct lifeline *lifeline, const char *waiting_for, struct error *err)
@@ -214,8 +211,10 @@ static void keep_time(struct member *member)
         give_up(member, "does not accept this key");
 
     const uint64_t silence_ms = now - member->heard_ms;
-    if (member->greeted && silence_ms > LEASE_MS && !options->for_one_job) {
-        /* If it was only cut off, its next beat finds us willing to join again. */
+    if (member->greeted && silence_ms > job_patience_ms(member->lifeline.job) &&
+        !options->for_one_job) {
+        /* It is taken for dead. If it was only cut off, its next beat finds us willing to join
+         * again. */
         member->job_over = member->lifeline.job != NULL;
     } else if (member->greeted && now - member->spoke_ms >= HEARTBEAT_MS / 2) {
         member_report(member);

@@ -179,6 +179,19 @@ bool work_encode_one(struct encoder *encoder, struct bytes record, enum reach re
     return true;
 }
 
+bool work_cut_text(struct work *work, struct bytes record, struct buffer *out)
+{
+    const size_t start = out->size;
+    bool holds_joiner = false;
+    if (work->job->layout.kind == LAYOUT_CSV && memchr(record.data, '\0', record.size)) {
+        encoder_key_text(work_encoder(work), record, ' ', out);
+        holds_joiner = out->size > start && memchr(out->data + start, '\0', out->size - start);
+        out->size = start;
+    }
+    encoder_key_text(work_encoder(work), record, job_cut_joiner(work->job), out);
+    return !holds_joiner;
+}
+
 void work_open_writer(struct work *work, struct writer *writer)
 {
     writer_open(writer, work->store, work->scratch, work->job, &work->task->target,

@@ -66,6 +66,10 @@ bool work_encode(struct encoder *encoder, const struct reader *reader, const str
 bool work_encode_one(struct encoder *encoder, struct bytes record, enum reach reach,
                      struct bytes *string, struct error *err);
 
+/* Appends the record's keys as a cut point has them. Fails if one holds the byte that joins them.
+ */
+bool work_cut_text(struct work *work, struct bytes record, struct buffer *out);
+
 /* Opens a writer on the task's target. */
 void work_open_writer(struct work *work, struct writer *writer);
 

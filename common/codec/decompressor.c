@@ -24,6 +24,7 @@ struct decompressor {
     enum codec codec;
     enum place place;
     bool has_whole_member;
+    bool lacks_end_marker; /* BGZF ends with an empty block, and the last was not one */
     struct inflater *inflater;
     ZSTD_DCtx *zstd;
 };
@@ -102,6 +103,8 @@ static bool run_gzip_member(struct decompressor *decompressor, struct bytes *inp
     advance(input, (size_t)(state->next_in - input->data));
     out->size = (size_t)(state->next_out - out->data);
     if (state->block_state == ISAL_BLOCK_FINISH) {
+        decompressor->lacks_end_marker =
+            memcmp(inflater->header.extra_id, "BC", 2) == 0 && state->total_out > 0;
         inflater->header = (struct gzip_header){0};
         isal_inflate_reset(state);
         end_member(decompressor);
@@ -169,10 +172,12 @@ bool decompressor_run(struct decompressor *decompressor, struct bytes *input, st
     return true;
 }
 
-bool decompressor_finish(struct decompressor *decompressor, struct error *err)
+bool decompressor_finish(struct decompressor *decompressor, bool ends_file, struct error *err)
 {
     if (decompressor->place == IN_MEMBER)
         return error_set(err, "the %s data is cut short", format_name(decompressor));
+    if (ends_file && decompressor->lacks_end_marker)
+        return error_set(err, "the BGZF data is cut short: its end marker is missing");
     if (decompressor->codec != CODEC_NONE && !decompressor->has_whole_member)
         return error_set(err, "not in %s format: the file is empty", format_name(decompressor));
     return true;

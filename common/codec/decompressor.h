@@ -27,8 +27,8 @@ struct decompressor *decompressor_new(enum codec codec);
 bool decompressor_run(struct decompressor *decompressor, struct bytes *input, struct buffer *out,
                       struct error *err);
 
-/* Fails unless the input so far is a whole file. */
-bool decompressor_finish(struct decompressor *decompressor, struct error *err);
+/* Fails unless the input so far is whole members and, if it ends the file, lacks no end marker. */
+bool decompressor_finish(struct decompressor *decompressor, bool ends_file, struct error *err);
 
 /* Accepts NULL. */
 void decompressor_free(struct decompressor *decompressor);

@@ -82,6 +82,10 @@ static bool take_byte(struct gzip_header *header, uint8_t byte)
     case FIELD_EXTRA_SIZE:
         header->extra_size |= (uint16_t)(byte << (8 * index));
         return true;
+    case FIELD_EXTRA:
+        if (index < sizeof header->extra_id)
+            header->extra_id[index] = byte;
+        return true;
     default:
         return true;
     }

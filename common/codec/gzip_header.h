@@ -23,6 +23,7 @@ struct gzip_header {
     uint32_t crc;
     uint16_t extra_size;
     uint8_t flags;
+    uint8_t extra_id[2]; /* of the first entry in the extra field */
 };
 
 /* Advances input, but never past the end of the header. */

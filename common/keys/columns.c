@@ -1,5 +1,6 @@
 #include "common/keys/columns.h"
 
+#include <stdlib.h>
 #include <strings.h>
 
 #include "common/base/text.h"
@@ -123,8 +124,9 @@ static bool refuse_unknown(struct bytes row, uint8_t separator, const char *name
     return false;
 }
 
-bool columns_find(const struct layout *layout, struct bytes header_row, const char *name,
-                  uint32_t *field, struct error *err)
+/* Finds the one column of that name, or else of it in another case or amid blanks. */
+static bool find_column(const struct layout *layout, struct bytes header_row, const char *name,
+                        uint32_t *field, struct error *err)
 {
     uint32_t fields[2];
     search(header_row, layout->separator, name, fields);
@@ -138,8 +140,25 @@ bool columns_find(const struct layout *layout, struct bytes header_row, const ch
     return true;
 }
 
-bool columns_check_field(const struct layout *layout, struct bytes header_row, uint32_t field,
-                         struct error *err)
+bool columns_pick(const struct layout *layout, struct bytes header_row, const char *text,
+                  uint32_t *field, struct error *err)
+{
+    const uint64_t number = text[strspn(text, "0123456789")] == '\0' ? strtoull(text, NULL, 10) : 0;
+    if (number == 0 || number > shape_of(header_row, layout->separator).cells)
+        return find_column(layout, header_row, text, field, err);
+
+    uint32_t named[2];
+    search(header_row, layout->separator, text, named);
+    *field = (uint32_t)number;
+    return named[0] == 0 || named[0] == number ||
+           error_set(err,
+                     "%s is the number of one column and the name of column %u: write 0%s or 0%u",
+                     text, named[0], text, named[0]);
+}
+
+/* Refuses a field that would be empty in every row because the separator is the wrong one. */
+static bool check_field(const struct layout *layout, struct bytes header_row, uint32_t field,
+                        struct error *err)
 {
     const struct separator *other =
         field > 1 ? better_separator(header_row, layout->separator, NULL) : NULL;
@@ -154,8 +173,8 @@ bool columns_resolve(struct ordering *ordering, const struct layout *layout,
 {
     for (size_t i = 0; i < ordering->key_count; i++) {
         struct key *key = &ordering->keys[i];
-        if (key->column ? !columns_find(layout, header_row, key->column, &key->start_field, err)
-                        : !columns_check_field(layout, header_row, key->start_field, err))
+        if (key->column ? !find_column(layout, header_row, key->column, &key->start_field, err)
+                        : !check_field(layout, header_row, key->start_field, err))
             return false;
         if (key->column)
             key->end_field = key->start_field;

@@ -13,14 +13,9 @@
 /* How many rows columns_check_header can use. */
 #define COLUMNS_CHECKED_ROWS 20
 
-/* Finds the one column of that name, or else of it in another case or amid blanks. Counts from 1.
- */
-bool columns_find(const struct layout *layout, struct bytes header_row, const char *name,
+/* Finds a column by its name or its number, from 1. Text that could be either is an error. */
+bool columns_pick(const struct layout *layout, struct bytes header_row, const char *text,
                   uint32_t *field, struct error *err);
-
-/* Refuses a field that would be empty in every row because the separator is the wrong one. */
-bool columns_check_field(const struct layout *layout, struct bytes header_row, uint32_t field,
-                         struct error *err);
 
 /* Sets the fields of every key that names a column, and checks those of the others. */
 bool columns_resolve(struct ordering *ordering, const struct layout *layout,

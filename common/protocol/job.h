@@ -103,6 +103,7 @@ struct job {
     enum codec output_codec;
     bool compress_scratch;
     bool trusted_network; /* data links are not encrypted */
+    uint32_t lease_s;     /* the silence after which a remote stage is lost */
     bool sync;            /* flush a directory to disk before its _SUCCESS appears */
 
     const char *id;
@@ -123,10 +124,30 @@ struct job {
     size_t finalist_count;
 };
 
+/* How long a stage bears with a coordinator or a broker that it cannot hear. */
+static inline uint64_t job_patience_ms(const struct job *job)
+{
+    return max_u64(job ? job->lease_s : 0, 30) * 1000;
+}
+
 /* Whether equal strings collapse into one row, so that the output's size cannot be foreseen. */
 static inline bool job_combines(const struct job *job)
 {
     return job->kind == JOB_COUNT || job->unique;
+}
+
+/* Whether the size of each task's output is known before it runs. */
+static inline bool job_knows_sizes(const struct job *job)
+{
+    return (job->kind == JOB_SORT || job->kind == JOB_GENERATE) && !job_combines(job) &&
+           job->output_codec == CODEC_NONE;
+}
+
+/* Whether an input may begin with something to set aside: a header or a byte order mark. */
+static inline bool job_has_preamble(const struct job *job)
+{
+    return job->header_records > 0 || job->layout.kind == LAYOUT_CSV ||
+           job->ordering.comment_prefix.size > 0;
 }
 
 static inline bool job_sums(const struct job *job)

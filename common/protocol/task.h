@@ -113,7 +113,7 @@ struct boundary {
     uint64_t rows;
     uint64_t bytes;
     struct bytes key_text;
-    bool too_long; /* so the text is left out */
+    bool unspelled; /* the text is left out: too long, or ambiguous */
 };
 
 /* What one task found in the records of one source, which followed each other. */
@@ -184,8 +184,9 @@ struct task {
     size_t extent_count;
     struct extent spool; /* unpack: where the bytes go */
 
-    uint64_t input_bytes;     /* sample: the size to plan for; feed: enough for one task */
-    const char *cuts_origin;  /* sample: the partition file that gave the parts' cuts, if any */
+    uint64_t input_bytes;    /* sample: the size to plan for; feed: enough for one task */
+    bool patient;            /* feed, for a merge: it can do nothing until these pipes bring more */
+    const char *cuts_origin; /* sample: the partition file that gave the parts' cuts, if any */
     struct bytes *given_cuts; /* sample */
     size_t given_cut_count;
 
@@ -200,7 +201,9 @@ struct task {
     bool any_order;           /* check: these records are the input */
     struct finding *findings; /* judge */
     size_t finding_count;
+    bool resumes; /* judge: the first finding is an earlier judge's sum, and first_row its rows */
     struct finding input; /* judge: the input's findings, added up */
+    bool other_header;    /* judge: the input's header is not the same */
 
     struct account *accounts; /* audit, in key order */
     size_t account_count;

@@ -2,9 +2,10 @@
 #ifndef TERAPIPE_PUBLISH_H
 #define TERAPIPE_PUBLISH_H
 
-#include "common/protocol/task.h"
+#include "common/storage/lifeline.h"
 
 /* With may_be_done, takes up where another attempt left off, even after the rename. */
-bool publish(const struct publication *publication, bool may_be_done, struct error *err);
+bool publish(const struct publication *publication, bool may_be_done, struct lifeline *lifeline,
+             struct error *err);
 
 #endif

@@ -182,7 +182,8 @@ static bool await_answer(struct remote *remote, const struct call *call, struct 
         }
 
         const struct line *line = site ? dial(remote, call->site) : NULL;
-        if (line && !line->greeted && clock_ms() - began_ms > 2 * RESEND_AFTER_MS)
+        if (line && !line->greeted &&
+            clock_ms() - began_ms > job_patience_ms(job) + RESEND_AFTER_MS)
             return error_set(err, "cannot reach the broker at %s", line->dialled);
         if (line && line->greeted && clock_ms() - line->heard_ms > RESEND_AFTER_MS)
             send_unanswered(remote, call->site);

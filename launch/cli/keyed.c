@@ -193,12 +193,13 @@ static bool read_counting(const struct arguments *args, struct job *job, struct 
         return false;
 
     const struct use *sum = args->last[OPTION_SUM];
-    if (!sum || value_is_digits(sum->value))
-        return arguments_u32(args, OPTION_SUM, 1, UINT32_MAX, &counting->sum_field, err);
-    if (job->layout.kind != LAYOUT_CSV || job->header_records == 0)
+    if (sum && job->layout.kind == LAYOUT_CSV && job->header_records > 0) {
+        counting->sum_column = sum->value; /* digits too, since a column may be named 2024 */
+        return true;
+    }
+    if (sum && !value_is_digits(sum->value))
         return use_refuse(sum, "a field's number; names need a CSV or TSV header", err);
-    counting->sum_column = sum->value;
-    return true;
+    return arguments_u32(args, OPTION_SUM, 1, UINT32_MAX, &counting->sum_field, err);
 }
 
 bool topic_keyed_job(struct arguments *args, struct request *request, struct error *err)

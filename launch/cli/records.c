@@ -126,7 +126,12 @@ static bool read_seeds(const struct arguments *args, struct job *job, struct err
         return true;
     if (arguments_have(args, OPTION_RANDOM_SOURCE))
         return mix_random_source(arguments_text(args, OPTION_RANDOM_SOURCE), seed, err);
-    return arguments_have(args, OPTION_SEED) || getrandom(seed, sizeof *seed, 0) >= 0 ||
+    if (arguments_have(args, OPTION_SEED))
+        return true;
+    if (arguments_have(args, OPTION_PARTITION_FILE))
+        return error_set(err,
+                         "-R with --partition-file needs the --seed that the cuts were made with");
+    return getrandom(seed, sizeof *seed, 0) >= 0 ||
            error_from_errno(err, "cannot draw a random seed");
 }
 

@@ -86,6 +86,21 @@ uint32_t dispatch_add(struct dispatch *dispatch, const struct task *work, struct
                                                                   .once = role == ROLE_PORTER});
 }
 
+void dispatch_spend_output(struct dispatch *dispatch, uint32_t task)
+{
+    dispatch->entries[task]->output_spent = true;
+}
+
+void dispatch_spend_input(struct dispatch *dispatch, uint32_t task)
+{
+    dispatch->entries[task]->input_spent = true;
+}
+
+bool dispatch_is_idle(const struct dispatch *dispatch)
+{
+    return ledger_open_count(dispatch->ledger) == 0;
+}
+
 static void send_job(struct dispatch *dispatch, const struct worker *worker)
 {
     herald_send(&dispatch->herald, worker,
@@ -297,7 +312,7 @@ static bool tick(struct dispatch *dispatch, struct error *err)
     ledger_tick(dispatch->ledger, dispatch->now_ms);
 
     /* Only silence tells of a remote worker's death. Children and threads need no lease. */
-    const uint64_t lease_ms = (uint64_t)dispatch->herald.request->deployment.lease_s * 1000;
+    const uint64_t lease_ms = (uint64_t)dispatch->job->lease_s * 1000;
     for (size_t i = 0; i < dispatch->roster.count; i++) {
         struct worker *worker = dispatch->roster.workers[i];
         if (worker->presence == PRESENT && worker->slot == 0 && worker->view.role != ROLE_PORTER &&
@@ -356,7 +371,7 @@ bool dispatch_run(struct dispatch *dispatch, const struct task *work, uint32_t h
     struct errand errand = {arena, receipt, false};
     const uint32_t task = dispatch_add(
         dispatch, work, (struct terms){finish_errand, .context = &errand, .host = host});
-    dispatch->entries[task]->output_spent = true;
+    dispatch_spend_output(dispatch, task);
     while (!errand.done)
         if (!dispatch_step(dispatch, err))
             return false;

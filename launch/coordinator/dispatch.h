@@ -91,6 +91,15 @@ bool dispatch_run(struct dispatch *dispatch, const struct task *work, uint32_t h
 void dispatch_publish_job(struct dispatch *dispatch);
 void dispatch_job_changed(struct dispatch *dispatch);
 
+/* Nobody needs the task's output any more, so its loss is no reason to run the task again. */
+void dispatch_spend_output(struct dispatch *dispatch, uint32_t task);
+
+/* The task's input is gone, so the loss of its output ends the job. */
+void dispatch_spend_input(struct dispatch *dispatch, uint32_t task);
+
+/* Whether every task is done, those that had to be done again too. */
+bool dispatch_is_idle(const struct dispatch *dispatch);
+
 /* The host itself or, if it was lost, the one that took over. */
 uint32_t dispatch_heir(const struct dispatch *dispatch, uint32_t host);
 

@@ -93,7 +93,8 @@ static bool feed(struct work *work, struct error *err)
     const uint64_t deadline_ms =
         work->job->kind == JOB_MERGE ? clock_ms() + MERGE_FEED_MS : UINT64_MAX;
     bool ended = false;
-    while (!ended && receipt->written.size < work->task->input_bytes && clock_ms() < deadline_ms) {
+    while (!ended && receipt->written.size < work->task->input_bytes &&
+           (clock_ms() < deadline_ms || (work->task->patient && receipt->written.size == 0))) {
         if (poll(inputs, count, MERGE_FEED_MS) <= 0) {
             if (!work->lifeline->pulse(work->lifeline, "input from a pipe", err))
                 return false;
@@ -229,7 +230,7 @@ static bool perform(struct work *work, struct error *err)
     case TASK_DELIVER:
         return deliver(work, err);
     case TASK_PUBLISH:
-        return publish(&work->task->publication, false, err);
+        return publish(&work->task->publication, false, work->lifeline, err);
     default:
         return work_refuse_kind(work, err);
     }

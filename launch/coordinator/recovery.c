@@ -90,8 +90,11 @@ bool recover_from_failure(struct dispatch *dispatch, struct worker *worker,
             return false;
     }
     if (entry->work.kind != TASK_DELIVER) {
-        ledger_fail(dispatch->ledger, worker->number, held->ticket, false, dispatch->now_ms);
-        return true;
+        /* With no other task to blame, nothing will have changed by the next attempt. */
+        const bool blame = failure->attempt == 0 || failure->task == held->task;
+        return ledger_fail(dispatch->ledger, worker->number, held->ticket, blame,
+                           dispatch->now_ms) != LEDGER_EXHAUSTED ||
+               give_up_on(dispatch, held->task, failure->text, err);
     }
     /* A porter's task is never repeated. It has written nothing, and the flow will add another. */
     ledger_succeed(dispatch->ledger, worker->number, held->ticket, dispatch->now_ms);
@@ -150,8 +153,9 @@ static bool lose_host(struct dispatch *dispatch, uint32_t host, struct error *er
         if (work->kind == TASK_PUBLISH || (work->kind == TASK_LIST && !entry->ever_done))
             return error_set(err, "host %s was lost before its %s task was through",
                              dispatch->job->hosts[host - 1], task_kind_name(work->kind));
-        entry->terms.host =
-            work->extent_count > 0 ? other_holder(dispatch, &work->extents[0].source) : heir;
+        entry->terms.host = work->extent_count > 0 && !work->target.path
+                                ? other_holder(dispatch, &work->extents[0].source)
+                                : heir;
         ledger_move(dispatch->ledger, task, entry->terms.host);
         if (work->target.path && dispatch->job->own_disks &&
             !reopen(dispatch, task, false, "its part was on a host that is lost", err))

@@ -27,7 +27,7 @@ static bool take_survey(void *context, const struct outcome *outcome, struct err
             boundary->rows < surveys->bucket_rows[bucket]
                 ? (struct position){bucket, boundary->rows, boundary->bytes}
                 : (struct position){.bucket = bucket + 1};
-        surveys->balance->cuts_too_long |= boundary->too_long;
+        surveys->balance->cuts_unspelled |= boundary->unspelled;
         surveys->balance->cuts[part - 1] = arena_copy(surveys->flow->arena, boundary->key_text);
     }
     surveys->outstanding--;

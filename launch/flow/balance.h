@@ -19,7 +19,7 @@ struct position {
 struct balance {
     struct position *starts; /* of each part, and then the end */
     struct bytes *cuts;      /* the key text at which each part after the first begins */
-    bool cuts_too_long;      /* so they are not known, though the starts are */
+    bool cuts_unspelled;     /* so they are not known, though the starts are */
 };
 
 bool balance_parts(struct flow *flow, const struct shuffle *shuffle, struct balance *balance,

@@ -10,11 +10,10 @@
 
 #define MOST_LINKS 40
 
-/* Only then can a task know where in the file its bytes belong. */
-static bool sizes_are_foreseeable(const struct job *job)
+/* Whether a task can know where in the file its bytes belong. A merge's rounds go in turn. */
+static bool offsets_are_foreseeable(const struct job *job)
 {
-    return job->kind == JOB_MERGE || (job->output_codec == CODEC_NONE && !job_combines(job) &&
-                                      (job->kind == JOB_SORT || job->kind == JOB_GENERATE));
+    return job->kind == JOB_MERGE || job_knows_sizes(job);
 }
 
 static bool same_file(const struct stat *a, const struct stat *b)
@@ -22,14 +21,18 @@ static bool same_file(const struct stat *a, const struct stat *b)
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-/* `sort > file` is as common as -o, and is spared the porter's copy if nothing would notice. */
-static void choose_standard_output(struct destination *destination, struct arena *arena)
+/*
+ * `sort > file` is as common as -o, and is spared the porter's copy if nothing would notice. Others
+ * may write through the same descriptor, so this is only for a job that can claim its whole range.
+ */
+static void choose_standard_output(struct destination *destination, const struct job *job,
+                                   struct arena *arena)
 {
     struct stat output;
     struct stat errors;
     const char *path = arena_printf(arena, "/proc/%d/fd/%d", getpid(), STDOUT_FILENO);
-    destination->in_place = destination->in_place && fstat(STDOUT_FILENO, &output) == 0 &&
-                            S_ISREG(output.st_mode) &&
+    destination->in_place = destination->in_place && job->kind == JOB_SORT &&
+                            fstat(STDOUT_FILENO, &output) == 0 && S_ISREG(output.st_mode) &&
                             (fcntl(STDOUT_FILENO, F_GETFL) & (O_APPEND | O_ACCMODE)) == O_WRONLY &&
                             lseek(STDOUT_FILENO, 0, SEEK_CUR) == output.st_size &&
                             !(fstat(STDERR_FILENO, &errors) == 0 && same_file(&output, &errors)) &&
@@ -38,7 +41,6 @@ static void choose_standard_output(struct destination *destination, struct arena
         return;
     destination->kind = DESTINATION_REDIRECTED;
     destination->temporary = path;
-    destination->base_offset = (uint64_t)output.st_size;
 }
 
 /* Unlike realpath, this follows a link to a file that does not exist yet. */
@@ -158,7 +160,7 @@ bool destination_open(struct destination *destination, const struct request *req
                                    : "standard output",
         .stream_fd = STDOUT_FILENO,
         /* A single file belongs to this host, which stages over TCP need not be on. */
-        .in_place = sizes_are_foreseeable(job) &&
+        .in_place = offsets_are_foreseeable(job) &&
                     (outputs->directory || !listen || !(endpoint_is_tcp(listen) || job->own_disks)),
         .parts = arena_new(arena, count, sizeof *destination->parts),
         .part_paths = arena_new(arena, count, sizeof *destination->part_paths),
@@ -171,7 +173,7 @@ bool destination_open(struct destination *destination, const struct request *req
 
     destination->in_place = destination->in_place && (outputs->file || !listen);
     if (!outputs->file)
-        choose_standard_output(destination, arena);
+        choose_standard_output(destination, job, arena);
     else if (!open_file(destination, job, owner, arena, err))
         return false;
     destination->parts[0].name = destination->name;
@@ -186,6 +188,18 @@ bool destination_has_room(const struct destination *destination, uint64_t bytes,
     return bytes <= room ||
            error_set(err, "%s needs %s, but its disk has only %s free", destination->name,
                      text_size(bytes).text, text_size(room).text);
+}
+
+bool destination_claim(struct destination *destination, uint64_t bytes, struct error *err)
+{
+    if (destination->kind != DESTINATION_REDIRECTED)
+        return true;
+    const off_t end = lseek(STDOUT_FILENO, (off_t)bytes, SEEK_CUR);
+    if (end < 0)
+        return error_from_errno(err, "cannot write %s", destination->name);
+    destination->base_offset = (uint64_t)end - bytes;
+    destination->claimed_bytes = bytes;
+    return true;
 }
 
 struct target destination_target(const struct destination *destination, size_t part,
@@ -209,15 +223,22 @@ static void remove_new_parents(const struct destination *destination)
     arena_free(&arena);
 }
 
-void destination_close(const struct destination *destination, bool succeeded)
+/* What others have written after our range must stay, and the range with it. */
+static bool give_up_claim(const struct destination *destination)
 {
-    if (!succeeded && destination->new_parents > 0)
+    const off_t start = (off_t)destination->base_offset;
+    const off_t end = start + (off_t)destination->claimed_bytes;
+    struct stat output;
+    return lseek(STDOUT_FILENO, 0, SEEK_CUR) == end && fstat(STDOUT_FILENO, &output) == 0 &&
+           output.st_size <= end && ftruncate(STDOUT_FILENO, start) == 0 &&
+           lseek(STDOUT_FILENO, start, SEEK_SET) == start;
+}
+
+void destination_abandon(const struct destination *destination)
+{
+    if (destination->new_parents > 0)
         remove_new_parents(destination);
-    if (destination->kind != DESTINATION_REDIRECTED)
-        return;
-    if (succeeded)
-        lseek(STDOUT_FILENO, 0, SEEK_END);
-    else if (ftruncate(STDOUT_FILENO, (off_t)destination->base_offset) != 0)
+    if (destination->claimed_bytes > 0 && !give_up_claim(destination))
         notice("standard output is left incomplete");
 }
 

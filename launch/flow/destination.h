@@ -1,7 +1,8 @@
 /*
  * destination - where a job's output goes, and the temporary name that it has until it is whole.
  *
- * Call order: open, target for each write, close. Publishing is in output.h.
+ * Call order: open, claim, target for each write, and abandon if the job fails.
+ * Publishing is in output.h.
  */
 #ifndef TERAPIPE_DESTINATION_H
 #define TERAPIPE_DESTINATION_H
@@ -23,7 +24,8 @@ struct destination {
     const char *temporary; /* what is written to, unless it is a stream */
     size_t new_parents;    /* directories above the output that were made for it */
     int stream_fd;
-    uint64_t base_offset;
+    uint64_t base_offset; /* of the range claimed in redirected output */
+    uint64_t claimed_bytes;
     bool sync;
 
     /* Stages write where the output belongs, rather than into pieces for a porter. */
@@ -43,12 +45,15 @@ bool destination_open(struct destination *destination, const struct request *req
 /* Refuses at once an output that cannot fit. */
 bool destination_has_room(const struct destination *destination, uint64_t bytes, struct error *err);
 
+/* Moves redirected output's position past all that the job will write, as one write would. */
+bool destination_claim(struct destination *destination, uint64_t bytes, struct error *err);
+
 /* Where these bytes of a part go, for a stage or for a porter. `size` is 0 if it is not known. */
 struct target destination_target(const struct destination *destination, size_t part,
                                  uint64_t offset, uint64_t size);
 
-/* Leaves redirected output as a plain write would have. After a failure, leaves all as it was. */
-void destination_close(const struct destination *destination, bool succeeded);
+/* Leaves all as it was before the job. */
+void destination_abandon(const struct destination *destination);
 
 /* Puts the user's name for the output in place of the temporary one. */
 void destination_explain(const struct destination *destination, struct error *err);

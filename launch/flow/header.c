@@ -32,10 +32,20 @@ static bool adopt(struct job *job, const struct header *header, struct error *er
     struct counting *counting = &job->counting;
     if (!columns_resolve(&job->ordering, &job->layout, names, err) ||
         (counting->sum_column &&
-         !columns_find(&job->layout, names, counting->sum_column, &counting->sum_field, err)) ||
-        !columns_check_field(&job->layout, names, counting->sum_field, err))
+         !columns_pick(&job->layout, names, counting->sum_column, &counting->sum_field, err)))
         return error_set(err, "%s: row %u: %s", header->path, job->header_records, err->text);
     return true;
+}
+
+bool headers_agree(const struct job *job, const struct header *a, const struct header *b)
+{
+    if (job->header_records == 0 || (!a->path && !b->path))
+        return true;
+    return a->path && b->path &&
+           (job->layout.kind == LAYOUT_CSV
+                ? columns_same_header(&job->layout, names_row(job, a->text),
+                                      names_row(job, b->text))
+                : bytes_equal(a->text, b->text));
 }
 
 bool header_take(struct flow *flow, struct header *first, const struct receipt *cut, bool at_start,
@@ -56,9 +66,7 @@ bool header_take(struct flow *flow, struct header *first, const struct receipt *
             if (!adopt(job, first, err))
                 return false;
             changed = true;
-        } else if (job->layout.kind == LAYOUT_CSV && job->header_records > 0 &&
-                   !columns_same_header(&job->layout, names_row(job, first->text),
-                                        names_row(job, header->text))) {
+        } else if (job->layout.kind == LAYOUT_CSV && !headers_agree(job, first, header)) {
             return error_set(err, "%s: row %u: the header differs from that of %s", header->path,
                              job->header_records, first->path);
         }

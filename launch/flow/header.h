@@ -14,4 +14,7 @@ bool header_take(struct flow *flow, struct header *first, const struct receipt *
 /* Gives columns a number to go on with. If no header ever names them, there are no rows either. */
 void header_presume_columns(struct job *job, struct arena *arena);
 
+/* CSV headers agree if they name the same columns, and others if they are the same bytes. */
+bool headers_agree(const struct job *job, const struct header *a, const struct header *b);
+
 #endif

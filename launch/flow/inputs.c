@@ -1,6 +1,7 @@
 #include "launch/flow/inputs.h"
 
 #include <stdlib.h>
+#include <sys/statvfs.h>
 
 #include "common/base/file.h"
 
@@ -22,14 +23,22 @@ struct listing {
     size_t outstanding;
 };
 
+/* File systems with no blocks, such as /proc and /sys, make files up and do not know their sizes.
+ */
+static bool is_made_up(const char *path, const struct stat *status)
+{
+    struct statvfs system;
+    return status->st_blocks == 0 && codec_of_path(path) == CODEC_NONE &&
+           statvfs(path, &system) == 0 && system.f_blocks == 0;
+}
+
 /* Whether only the coordinator can read what this path names. */
 static bool path_is_pipe(const char *path)
 {
-    /* The files of /proc and /sys do not know their sizes. */
     struct stat status;
     return strcmp(path, "-") == 0 || path_names_descriptor(path) ||
-           strncmp(path, "/sys/", 5) == 0 || strncmp(path, "/proc/", 6) == 0 ||
-           (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
+           (stat(path, &status) == 0 && !S_ISDIR(status.st_mode) &&
+            (!S_ISREG(status.st_mode) || is_made_up(path, &status)));
 }
 
 static bool take_listing(void *context, const struct outcome *outcome, struct error *err)
@@ -180,7 +189,7 @@ bool inputs_list(struct flow *flow, const struct path_list *paths, uint32_t firs
 
     const struct job *job = flow->job;
     task.may_bundle = (job->kind == JOB_SORT || job->kind == JOB_COUNT) &&
-                      job->layout.kind == LAYOUT_LINES && job->header_records == 0 &&
+                      job->layout.kind == LAYOUT_LINES && !job_has_preamble(job) &&
                       !job_names_rows(job) && job->sampler.kind == SAMPLER_DEFAULT &&
                       !job->own_disks && task.path_count == paths->count;
 

@@ -82,18 +82,18 @@ static bool same_holders(const struct source *a, const struct source *b)
 }
 
 /* How many of the next inputs one task can cut: whole ones, and then one that has grown enough. */
-static size_t count_ready(const struct intake *intake)
+static size_t count_ready(struct intake *intake)
 {
     const struct input *first = &intake->inputs.items[intake->next_input];
     const uint64_t split_bytes = intake->flow->job->plan.split_bytes;
-    uint64_t bytes = 0;
-    for (size_t count = 0;; count++) {
+    for (;; intake->whole_count++) {
+        const size_t count = intake->whole_count;
         const struct source *source = &first[count].source;
         if (intake->next_input + count == intake->inputs.count ||
             !same_holders(source, &first->source))
             return count;
         if (!source->growing) {
-            bytes += source->size;
+            intake->whole_bytes += source->size;
             continue;
         }
         const uint64_t start = count == 0 ? intake->rest.offset : 0;
@@ -101,7 +101,7 @@ static size_t count_ready(const struct intake *intake)
         if (has_grown && source->size - start > split_bytes + split_bytes / 16)
             return count + 1;
         /* Small spools that end one by one wait for each other, to share a split. */
-        return bytes >= split_bytes ? count : 0;
+        return intake->whole_bytes >= split_bytes ? count : 0;
     }
 }
 
@@ -122,6 +122,7 @@ static void cut_ready_inputs(struct intake *intake)
                  (struct terms){take_cut, .context = intake,
                                 .host = source->holder_count > 0 ? source->holders[0] : 0});
     intake->cutting = true;
+    intake->whole_count = intake->whole_bytes = 0;
 }
 
 /* Most pipes are short, so the plan waits until one has either ended or shown that it is not. */
@@ -153,7 +154,7 @@ bool intake_advance(struct intake *intake, bool throttled, struct error *err)
     const size_t readers =
         max_u64(flow->budget.mappers, roster_count(&flow->dispatch->roster, ROLE_MAPPER, 0));
     if (!throttled || intake->split_count - intake->read_splits <= readers + 1) {
-        spools_feed(&intake->spools, NULL);
+        spools_feed(&intake->spools, NULL, true);
         if (!spools_unpack(&intake->spools, err))
             return false;
     }
@@ -246,12 +247,12 @@ void intake_split_read(struct intake *intake, const struct outcome *outcome)
            intake->readers[intake->released_splits] != LEDGER_NONE;
          intake->released_splits++) {
         const struct split *split = &intake->splits[intake->released_splits];
-        struct entry *reader = flow->dispatch->entries[intake->readers[intake->released_splits]];
         for (const struct extent *extent = split->extents;
              extent < split->extents + split->extent_count; extent++) {
             spools_release(&intake->spools, inputs_numbered(&intake->inputs, extent->source.number),
                            extent_end(extent));
-            reader->input_spent = reader->input_spent || extent->source.spool_site != 0;
+            if (extent->source.spool_site != 0)
+                dispatch_spend_input(flow->dispatch, intake->readers[intake->released_splits]);
         }
     }
 }

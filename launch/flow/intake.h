@@ -14,6 +14,7 @@ struct intake {
     struct split *splits;
     size_t split_count;
     uint64_t split_bytes; /* of all the splits so far */
+    struct header header; /* the first that any input has */
     bool complete;
 
     /* Private. */
@@ -21,9 +22,10 @@ struct intake {
     bool planned;
     bool cutting;
     size_t next_input;
-    struct extent rest;  /* of that input, past the last split */
+    size_t whole_count; /* inputs from that one on that are known to have ended */
+    uint64_t whole_bytes;
+    struct extent rest;  /* of the next input, past the last split */
     uint64_t tried_size; /* of that input, when it was last cut */
-    struct header header;
     uint64_t used_sum;
     uint32_t *readers; /* the task that has read each split, or LEDGER_NONE */
     size_t released_splits;

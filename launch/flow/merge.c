@@ -52,12 +52,18 @@ static bool take_round(void *context, const struct outcome *outcome, struct erro
     return true;
 }
 
+/* The input that has run dry and brought nothing since, if any. */
+static const struct input *awaited_input(const struct merging *merging)
+{
+    const struct input *dry =
+        merging->dry_input ? &merging->intake.inputs.items[merging->dry_input - 1] : NULL;
+    return dry && dry->source.growing && dry->source.size == merging->dry_size ? dry : NULL;
+}
+
 static bool can_start_round(const struct merging *merging)
 {
-    const struct source *dry =
-        merging->dry_input ? &merging->intake.inputs.items[merging->dry_input - 1].source : NULL;
     return !merging->running && output_has_room(&merging->output, ROLE_REDUCER) &&
-           (!dry || !dry->growing || dry->size > merging->dry_size);
+           !awaited_input(merging);
 }
 
 static void start_round(struct merging *merging)
@@ -99,7 +105,11 @@ static bool keep_spools_moving(struct merging *merging, struct error *err)
     }
     if (frees)
         merging->released_turns = oldest;
-    spools_feed(&intake->spools, merging->wanted);
+
+    /* Feeds that come back empty cost a task each, so a merge that stands still makes none. */
+    const struct input *awaited = awaited_input(merging);
+    if (merging->running || output_has_room(&merging->output, ROLE_REDUCER))
+        spools_feed(&intake->spools, merging->wanted, awaited && awaited->kind == INPUT_PIPE);
     return spools_unpack(&intake->spools, err);
 }
 
@@ -108,14 +118,14 @@ static bool set_headers_aside(struct merging *merging, struct error *err)
 {
     struct intake *intake = &merging->intake;
     const struct job *job = merging->flow->job;
-    if (job->header_records == 0 && job->layout.kind == LAYOUT_LINES) {
+    if (!job_has_preamble(job) && job->layout.kind == LAYOUT_LINES) {
         bool is_guess;
         flow_plan(merging->flow, inputs_expected_bytes(&intake->inputs, &is_guess), true);
         return true;
     }
     memset(merging->wanted, true, intake->inputs.count);
     while (intake->spools.growing > 0) {
-        spools_feed(&intake->spools, merging->wanted);
+        spools_feed(&intake->spools, merging->wanted, true);
         if (!spools_unpack(&intake->spools, err) || !dispatch_step(merging->flow->dispatch, err))
             return false;
     }

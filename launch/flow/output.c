@@ -67,7 +67,7 @@ static void end_turn(struct output *output)
     flow->destination->parts[turn->part].bytes += turn->piece.written.size;
     if (turn->in_place || turn->piece.attempt == 0 || turn->piece.written.size == 0)
         return;
-    flow->dispatch->entries[turn->piece.task]->output_spent = true;
+    dispatch_spend_output(flow->dispatch, turn->piece.task);
     const struct name name = piece_name(turn->piece.task, turn->piece.attempt);
     flow_release(flow, (struct release){.names = (const char *[]){name.text}, .name_count = 1});
 }
@@ -141,8 +141,7 @@ bool output_has_room(const struct output *output, enum role role)
 bool output_await(struct output *output, struct error *err)
 {
     /* The ledger may hold more than the turns show: a part whose host was lost is written again. */
-    while (output->finished < output->count ||
-           ledger_open_count(output->flow->dispatch->ledger) > 0)
+    while (output->finished < output->count || !dispatch_is_idle(output->flow->dispatch))
         if (!dispatch_step(output->flow->dispatch, err))
             return false;
     return true;

@@ -65,12 +65,11 @@ static void divide_part(struct reduction *reduction, uint32_t part)
         add_stretch(reduction, part, (struct task){.buckets.first = at.bucket}, 0);
 
     const struct job *job = reduction->flow->job;
-    const bool foreseeable = !job_combines(job) && job->output_codec == CODEC_NONE;
     uint64_t offset = 0;
     for (size_t i = first; i < reduction->count; i++) {
         struct stretch *stretch = &reduction->stretches[i];
         const uint64_t size =
-            foreseeable ? stretch->bytes + (i == first ? job->header.size : 0) : 0;
+            job_knows_sizes(job) ? stretch->bytes + (i == first ? job->header.size : 0) : 0;
         stretch->task.target = output_target(&reduction->output, part, offset, size);
         stretch->task.target.starts_file = i == first;
         stretch->task.target.ends_file = i + 1 == reduction->count;
@@ -171,7 +170,8 @@ static bool reduce_and_publish(struct reduction *reduction, struct error *err)
 {
     struct flow *flow = reduction->flow;
     struct job *job = flow->job;
-    if (!output_assign_hosts(&reduction->output, ROLE_REDUCER, err))
+    if (!output_assign_hosts(&reduction->output, ROLE_REDUCER, err) ||
+        !destination_claim(flow->destination, job->header.size + reduction->shuffle.bytes, err))
         return false;
     for (uint32_t part = 0; part < job->parts; part++)
         divide_part(reduction, part);
@@ -199,13 +199,15 @@ static bool reduce_and_publish(struct reduction *reduction, struct error *err)
 
     const struct bytes partition_file = partition_file_of(flow, reduction->balance.cuts);
     const bool omitted =
-        flow->request->outputs.omit_partition_file || reduction->balance.cuts_too_long;
+        flow->request->outputs.omit_partition_file || reduction->balance.cuts_unspelled;
     if (!output_publish(&reduction->output, omitted ? NULL : &partition_file, err))
         return false;
-    if (reduction->balance.cuts_too_long) {
+    if (reduction->balance.cuts_unspelled) {
         observer_clear(flow->dispatch->herald.observer);
-        notice("%s has no _partition.lst, because a part begins with a key of more than %zu bytes",
-               flow->destination->name, job_most_cut_bytes(job));
+        notice(
+            "%s has no _partition.lst, because a part begins with a key of more than %zu bytes%s",
+            flow->destination->name, job_most_cut_bytes(job),
+            job->layout.kind == LAYOUT_CSV ? " or with a NUL" : "");
     }
     return true;
 }

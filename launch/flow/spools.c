@@ -32,7 +32,6 @@ bool spools_begin(struct spools *spools, struct flow *flow, struct inputs *input
 static void grow(struct spools *spools, struct input *input, uint64_t size, bool ended)
 {
     size = max_u64(size, input->source.size);
-    spools->changes += size > input->source.size || ended;
     spools->bytes += size - input->source.size;
     spools->growing -= ended;
     input->source.size = size;
@@ -145,7 +144,7 @@ static bool is_open_pipe(const struct input *input)
     return input->kind == INPUT_PIPE && input->source.growing;
 }
 
-void spools_feed(struct spools *spools, const bool *wanted)
+void spools_feed(struct spools *spools, const bool *wanted, bool patient)
 {
     const struct inputs *inputs = spools->inputs;
     while (spools->next_pipe < inputs->count && !is_open_pipe(&inputs->items[spools->next_pipe]))
@@ -155,6 +154,7 @@ void spools_feed(struct spools *spools, const bool *wanted)
 
     const size_t end = wanted ? inputs->count : spools->next_pipe + 1;
     struct task task = {.kind = TASK_FEED,
+                        .patient = patient,
                         .input_bytes = spools->bytes > 0 ? SPOOL_SEGMENT_BYTES : FIRST_FEED_BYTES};
     for (size_t i = spools->next_pipe; i < end; i++) {
         if (!is_open_pipe(&inputs->items[i]) || (wanted && !wanted[i]))

@@ -5,9 +5,8 @@
 #include "launch/flow/inputs.h"
 
 struct spools {
-    uint64_t bytes;   /* in all of them so far */
-    uint64_t sum;     /* their spool_sum */
-    uint64_t changes; /* rises whenever one grows or ends */
+    uint64_t bytes; /* in all of them so far */
+    uint64_t sum;   /* their spool_sum */
     size_t growing;
 
     /* Private. */
@@ -26,8 +25,11 @@ bool spools_begin(struct spools *spools, struct flow *flow, struct inputs *input
 /* Keeps the splitters busy with compressed files. */
 bool spools_unpack(struct spools *spools, struct error *err);
 
-/* Reads on from the first open pipe or, given `wanted` for each input, from all so marked. */
-void spools_feed(struct spools *spools, const bool *wanted);
+/*
+ * Reads on from the first open pipe or, given `wanted` for each input, from all so marked. With
+ * `patient`, the caller will not want others until one of these has brought more.
+ */
+void spools_feed(struct spools *spools, const bool *wanted, bool patient);
 
 /* Nothing before this offset of the input will be read again. */
 void spools_release(struct spools *spools, struct input *input, uint64_t offset);

@@ -188,12 +188,12 @@ static void take_turn(struct broker *broker)
     } else if (member->lifeline.job && !broker->hub) {
         if (!open_hub(broker, &err))
             member_refuse_job(member, &err);
-    } else if (broker->hub && channel_receive(broker->hub, &broker->mail)) {
-        answer(broker);
-    } else if (member->has_release) {
+    } else if (member->has_release) { /* first, as it holds up the coordinator's other mail */
         if (broker->hub)
             release(broker, &member->release.message.release);
         member->has_release = false;
+    } else if (broker->hub && channel_receive(broker->hub, &broker->mail)) {
+        answer(broker);
     } else if (member->lifeline.job && broker->sets_to_cut > 0) {
         cut_next_set(broker);
     } else {

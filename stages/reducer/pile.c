@@ -90,7 +90,6 @@ bool pile_read(const struct pile *pile, size_t run, struct store *store, struct 
                      store_is_at_hand(store, origin->site) ? scratch_path(scratch, name.text)
                                                            : name.text);
     }
-    if (origin->site != SITE_PRIVATE)
-        store_blame(store, origin->task, origin->attempt);
+    store_blame(store, origin->task, origin->attempt);
     return false;
 }

@@ -28,10 +28,10 @@ static void place_boundary(struct survey *survey, struct bytes record)
     struct work *work = survey->work;
     struct boundary *boundary = &work->receipt.boundaries[survey->next_rank++];
     survey->text.size = 0;
-    encoder_key_text(work_encoder(work), record, job_cut_joiner(work->job), &survey->text);
+    const bool spelled = work_cut_text(work, record, &survey->text);
     *boundary = survey->group;
-    boundary->too_long = survey->text.size > job_most_cut_bytes(work->job);
-    if (!boundary->too_long)
+    boundary->unspelled = !spelled || survey->text.size > job_most_cut_bytes(work->job);
+    if (!boundary->unspelled)
         boundary->key_text = arena_copy(&work->arena, buffer_bytes(&survey->text));
     if (!survey->group_taken || !job_has_plain_keys(work->job))
         survey->settled = survey->next_rank;

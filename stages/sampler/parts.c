@@ -19,6 +19,7 @@ struct keys {
     struct draw draw;
     size_t windows;
     struct batch records;
+    bool misspelled;
 };
 
 /* Hadoop's rules speak of whole files. A CSV file can be entered only where the splitter cut it. */
@@ -92,10 +93,9 @@ static bool next_drawn(void *context, struct batch *strings, struct error *err)
 
 static void describe(void *context, size_t index, struct buffer *out)
 {
-    const struct keys *keys = context;
+    struct keys *keys = context;
     const size_t end = out->size + job_most_cut_bytes(keys->work->job);
-    encoder_key_text(work_encoder(keys->work), batch_at(&keys->records, index),
-                     job_cut_joiner(keys->work->job), out);
+    keys->misspelled |= !work_cut_text(keys->work, batch_at(&keys->records, index), out);
     out->size = min_u64(out->size, end); /* the start of a key is a cut point too */
 }
 
@@ -123,7 +123,10 @@ bool sampler_cut_parts(struct work *work, struct error *err)
                         .line_finder = reader_new(work->store, job, UNIT_RECORDS, KIB),
                         .draw = draw_begin(work)};
     struct hadoop_sample sample = {0};
-    const bool ok = rule->kind == SAMPLER_SIMPLE || take_sample(&keys, rule, &sample, err);
+    const bool ok = (rule->kind == SAMPLER_SIMPLE || take_sample(&keys, rule, &sample, err)) &&
+                    (!keys.misspelled ||
+                     error_set(err, "%s: a key cell holds a NUL, which a cut point cannot",
+                               keys.split.source.path ? keys.split.source.path : "the input"));
     if (ok) {
         work->receipt.part_cuts = hadoop_cuts(rule, &sample, job->parts, &work->arena);
         work->receipt.part_cut_count = job->parts - 1;

@@ -14,6 +14,7 @@ struct cutting {
     struct split open; /* the one being filled */
     uint64_t open_bytes;
     struct preamble preamble;
+    bool has_rows;
     struct header *headers;
     size_t header_count;
 };
@@ -108,7 +109,6 @@ static void note_header(struct cutting *cutting, const char *path)
 {
     const struct bytes text = buffer_bytes(&cutting->preamble.text);
     const size_t count = cutting->header_count;
-    cutting->work->receipt.crlf |= count == 0 && cutting->preamble.crlf;
     /* Only CSV headers have to agree; of others, the first is all that matters. */
     if (text.size == 0 || (count > 0 && (cutting->work->job->layout.kind != LAYOUT_CSV ||
                                          bytes_equal(text, cutting->headers[count - 1].text))))
@@ -131,6 +131,9 @@ static bool cut_source(struct cutting *cutting, struct extent *extent, struct er
             return false;
         if (cutting->preamble.incomplete)
             return true;
+        /* The first row of all says how rows end. */
+        cutting->work->receipt.crlf |= cutting->preamble.crlf && !cutting->has_rows;
+        cutting->has_rows = cutting->has_rows || extent->size > 0 || extent->rows_before > 0;
         note_header(cutting, extent->source.path);
     }
     return cut_extent(cutting, extent, err) && work_progress(cutting->work, 0, err);

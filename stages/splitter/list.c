@@ -85,6 +85,22 @@ static bool add_to_bundle(struct listing *listing, struct source file)
     return true;
 }
 
+/* Nothing else will ever open a file of no size, and those under /proc have content all the same.
+ */
+static bool is_truly_empty(const char *path, struct error *err)
+{
+    const int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    const ssize_t got = fd < 0 ? -1 : read(fd, &(char){0}, 1);
+    const bool empty =
+        got < 0
+            ? error_from_errno(err, "cannot read %s", path)
+            : got == 0 ||
+                  error_set(err, "%s holds more than its size says; pass it through a pipe", path);
+    if (fd >= 0)
+        close(fd);
+    return empty;
+}
+
 static bool add_file(struct listing *listing, const char *path, const struct stat *status,
                      struct error *err)
 {
@@ -92,9 +108,8 @@ static bool add_file(struct listing *listing, const char *path, const struct sta
         return error_set(err, "%s is not a regular file", path);
     if (listing->file_count++ == MOST_FILES)
         return error_set(err, "%s: there are more than the limit of %d inputs", path, MOST_FILES);
-    /* Nothing else will ever open an empty file. */
-    if (status->st_size == 0 && access(path, R_OK) != 0)
-        return error_from_errno(err, "cannot read %s", path);
+    if (status->st_size == 0 && !is_truly_empty(path, err))
+        return false;
 
     struct listed file = {.argument = listing->argument,
                           .source = {.path = path,

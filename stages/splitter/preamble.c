@@ -9,7 +9,7 @@
 static bool take_byte_order_mark(struct work *work, struct extent *extent, struct buffer *text,
                                  struct error *err)
 {
-    if (work->job->layout.kind != LAYOUT_CSV)
+    if (work->job->layout.kind != LAYOUT_CSV && work->job->ordering.comment_prefix.size == 0)
         return true;
 
     uint8_t first[3] = {0};

@@ -53,7 +53,8 @@ static bool inflate_extent(struct unpacking *unpacking, const struct extent *ext
                 return false;
         }
     }
-    if (!decompressor_finish(unpacking->decompressor, err))
+    if (!decompressor_finish(unpacking->decompressor, extent_end(extent) == extent->source.size,
+                             err))
         return error_set(err, "%s: %s", extent->source.path, err->text);
     return write_plain(unpacking, err) && store_flush(work->store, err);
 }

@@ -65,11 +65,14 @@ static bool add_up(struct work *work, struct verdict *verdict, struct error *err
 {
     const struct task *task = work->task;
     const uint32_t key_size = work->job->layout.key_size;
-    uint64_t index = 0; /* of the finding's first record, within its file */
-    for (size_t i = 0; i < task->finding_count; i++) {
+    uint64_t index = task->first_row; /* of the finding's first record, within its file */
+    if (task->resumes && task->finding_count > 0)
+        verdict->whole = task->findings[0];
+    for (size_t i = task->resumes; i < task->finding_count; i++) {
         const struct finding *finding = &task->findings[i];
-        if (i == 0 || finding->source != finding[-1].source) {
-            index = 0;
+        const bool starts_file = i == 0 || finding->source != finding[-1].source;
+        index = starts_file ? 0 : index;
+        if (starts_file || verdict->file_count == 0) {
             APPEND(verdict->files, verdict->file_count,
                    (struct file_ends){.name = path_name(finding->path),
                                       .first_key = bytes_prefix(finding->first_record, key_size)});
@@ -83,7 +86,10 @@ static bool add_up(struct work *work, struct verdict *verdict, struct error *err
                       index + finding->first_disorder, finding->disordered_record);
         finding_add(&verdict->whole, finding);
         index += finding->records;
+        verdict->whole.source = finding->source;
+        verdict->whole.last_record = finding->last_record;
     }
+    work->receipt.rows = index;
     return true;
 }
 
@@ -108,9 +114,10 @@ static void describe_disorder(const struct work *work, const struct finding *who
 }
 
 /* Returns whether they differ. */
-static bool compare_with_input(const struct finding *whole, const struct finding *input,
+static bool compare_with_input(const struct finding *whole, const struct task *task,
                                struct buffer *out)
 {
+    const struct finding *input = &task->input;
     if (whole->records < input->records)
         buffer_printf(out, "input: %" PRIu64 " of its %" PRIu64 " records lost\n",
                       input->records - whole->records, input->records);
@@ -120,8 +127,9 @@ static bool compare_with_input(const struct finding *whole, const struct finding
     else if (whole->digest != input->digest)
         buffer_printf(out, "input: as many records, but some are altered\n");
     else
-        buffer_printf(out, "input: the same records\n");
-    return whole->records != input->records || whole->digest != input->digest;
+        buffer_printf(out, "input: the same records%s\n",
+                      task->other_header ? ", but another header" : "");
+    return whole->records != input->records || whole->digest != input->digest || task->other_header;
 }
 
 static bool write_report(const struct work *work, struct verdict *verdict, struct buffer *out)
@@ -149,17 +157,19 @@ static bool write_report(const struct work *work, struct verdict *verdict, struc
         describe_disorder(work, whole, out);
     else
         buffer_printf(out, "order: sorted\n");
-    return (work->task->compare_with_input && compare_with_input(whole, &work->task->input, out)) ||
+    return (work->task->compare_with_input && compare_with_input(whole, work->task, out)) ||
            whole->disorders > 0;
 }
 
 bool validator_judge(struct work *work, struct error *err)
 {
-    struct verdict verdict = {0};
+    struct verdict verdict = {.whole.path = ""};
     struct buffer report = {0};
     const bool ok = add_up(work, &verdict, err);
     if (ok) {
         work->receipt.mismatch = write_report(work, &verdict, &report);
+        work->receipt.findings = arena_new(&work->arena, 1, sizeof verdict.whole);
+        work->receipt.findings[work->receipt.finding_count++] = verdict.whole;
         work->receipt.report = arena_copy(&work->arena, buffer_bytes(&report));
         work->receipt.report_ending = arena_copy(&work->arena, buffer_bytes(&verdict.seams));
     }

@@ -44,7 +44,7 @@ static bool perform(struct work *work, struct error *err)
     case TASK_AUDIT:
         return audit(work->task, err);
     case TASK_PUBLISH:
-        return publish(&work->task->publication, true, err);
+        return publish(&work->task->publication, true, work->lifeline, err);
     default:
         return work_refuse_kind(work, err);
     }

@@ -194,6 +194,22 @@ def test_a_host_that_held_the_only_copy_of_a_pipe_fails_the_job(tp, cluster, dat
     assert not (tp.directory / "out").exists()
 
 
+def test_an_unpacking_that_has_nowhere_to_go_fails_the_job(tp, cluster, data):
+    tp.write("in.gz", gzip.compress(data))
+    faults = cluster.trap("unpack-start")
+    doomed = cluster.start("broker", "doomed")
+    splitter = cluster.start("splitter", "sound", faults)
+    job = tp.start("sort", "in.gz", "-", "--lease", 1, *cluster.options)
+    await_condition(lambda: not any(faults.iterdir()) and cluster.events("started", role="porter"))
+
+    cluster.start("broker", "sound")
+    doomed.kill()
+    await_condition(lambda: cluster.events("lost", host="doomed"))
+    splitter.send_signal(signal.SIGCONT)
+    assert job.wait(PATIENCE_S) == 2
+    assert re.search(rb"in.gz failed 4 times.*doomed is lost", tp.finish(job).stderr)
+
+
 def test_stages_outlive_a_killed_job_and_clear_its_scratch(tp, cluster, data):
     cluster.start("all", "a")
     killed = tp.start("sort", *cluster.options)

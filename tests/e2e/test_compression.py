@@ -61,6 +61,12 @@ def test_a_directory_may_mix_codecs(tp):
     assert tp("sort", "--header", "in") == b"name\na\nb\nc\n"
 
 
+def test_bgzf_that_is_cut_between_blocks_is_an_error(tp):
+    packed = tp("sort", "--compress=gz", input=lines(b"%d" % number for number in range(50000)))
+    tp.write("cut.gz", packed[:int.from_bytes(packed[16:18], "little") + 1])
+    assert "cut.gz: the BGZF data is cut short" in tp.refuses("sort", "cut.gz")
+
+
 @needs("tabix")
 def test_tabix_indexes_the_output(tp):
     rng = random.Random(1)

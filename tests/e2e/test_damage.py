@@ -49,6 +49,15 @@ def test_a_damaged_piece_is_made_again_before_it_is_printed(tp, damage, words):
     assert len(job.events("reopened")) == 1
 
 
+def test_a_damaged_run_of_a_reducers_own_is_made_again(tp):
+    job = Sabotaged(tp, ["spiller-after-run.pass", "spiller-after-run.stop"], "sort", *ALONE,
+                    "--tune=bucket=1M", "--tune=run=1M", "--tune=sort=20K", "data")
+    with job.frozen():
+        flip(max(job.scratch_files("run-*"), key=lambda path: path.stat().st_mtime_ns))
+    assert job.output() == SORTED
+    assert [event["role"] for event in job.events("failed")] == ["reducer"]
+
+
 def piped(tp, path):
     return tp.spawn(["cat", path]).stdout
 

@@ -133,3 +133,18 @@ def test_scratch_and_sockets_are_private_whatever_the_umask(tp):
         assert any(path.is_socket() for path in home.iterdir())
         assert all(path.stat().st_mode & 0o077 == 0 for path in [home, scratch, *scratch.iterdir()])
     assert job.output() == SORTED
+
+
+def test_a_report_that_cannot_be_written_does_not_fail_a_finished_job(tp):
+    result = tp.run("sort", "-o", "out", "data", "--report", "/dev/full")
+    assert (result.returncode, tp.read("out")) == (0, SORTED)
+    assert b"No space left" in result.stderr
+
+
+def test_a_merge_of_an_idle_pipe_makes_no_tasks(tp):
+    job = Sabotaged(tp, [], "sort", "-m")
+    eventually(lambda: [event for event in job.events("done") if event["role"] == "reducer"])
+    before = len(job.events("started"))
+    time.sleep(PAUSE_S / 2)
+    assert len(job.events("started")) <= before + 2
+    assert job.output(b"line\n") == b"line\n"

@@ -54,6 +54,32 @@ def test_redirected_output_keeps_what_others_write(tp, script):
     assert tp.read("out") == b"before\n" + SORTED + b"after\n"
 
 
+@pytest.mark.parametrize("options", ["", "-m"])
+def test_redirected_output_follows_what_others_write_while_the_input_arrives(tp, options):
+    tp.write("in", SORTED * 20 if not options else b"")
+    tp.write("last", SORTED)
+    tp.shell(f"{{ (cat in; echo early >&3; cat last) | terapipe sort {options}; }} >out 3>&1")
+    assert tp.read("out") == b"early\n" + gnu_sort("in", "last", cwd=tp.directory)
+
+
+def test_sorts_that_share_a_redirected_output_lose_nothing(tp):
+    tp.write("in", NUMBERS)
+    tp.shell("{ terapipe sort in & terapipe sort in & terapipe sort in; wait; } >out")
+    assert sorted(tp.read("out")) == sorted(SORTED * 3)  # as with any writers, they may interleave
+
+
+def test_a_file_that_does_not_know_its_size_is_never_taken_for_empty(tp):
+    (tp.directory / "links").mkdir()
+    (tp.directory / "links/systems").symlink_to("/proc/filesystems")
+    assert tp("sort", "links/systems") == gnu_sort("/proc/filesystems") != b""
+    assert "links/systems holds more than its size says" in tp.refuses("sort", "links")
+
+
+def test_a_byte_order_mark_does_not_hide_a_comment(tp):
+    tp.write("in", b"\xef\xbb\xbf#c\nb\n#d\na\n")
+    assert tp("sort", "--comments=#", "in", "in") == b"\xef\xbb\xbf#c\n#d\n#c\n#d\na\na\nb\nb\n"
+
+
 def test_a_directory_is_read_in_name_order_without_hidden_files(tp):
     for name in ("b", "a/z", "a/y", "c", "_SUCCESS", ".crc", "_logs/x"):
         tp.write("in/" + name, b"k " + name.encode())

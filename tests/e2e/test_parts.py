@@ -125,11 +125,12 @@ def test_stats_name_each_step_and_part(tp):
     (lambda r: r[:2500] + r[2501:2499:-1] + r[2502:], 1, "the first is record 502 of out/part-1"),
     (lambda r: r[2000:] + r[:2000], 1, "the first is record 1 of out/part-1"),
 ])
-def test_validate_finds_what_is_wrong(tp, change, status, told):
+@pytest.mark.parametrize("batches", [[], ["--tune=credit=30"]], ids=["whole", "batched"])
+def test_validate_finds_what_is_wrong(tp, change, status, told, batches):
     records = change(sorted(NUMBERS))
     tp.write("out/part-0", lines(records[:2000]))
     tp.write("out/part-1", lines(records[2000:]))
-    result = tp.run("validate", *TINY, "--input", tp.write("in", lines(NUMBERS)), "out")
+    result = tp.run("validate", *TINY, *batches, "--input", tp.write("in", lines(NUMBERS)), "out")
     assert result.returncode == status
     assert f"records: {len(records)}\n" in result.stdout.decode()
     assert told in result.stdout.decode()
@@ -151,3 +152,7 @@ def test_keys_too_long_to_be_cut_points_still_give_balanced_parts(tp):
     assert result.returncode == 0 and b"out has no _partition.lst" in result.stderr
     assert tp.parts("out") == [lines(records[at:at + 2]) for at in range(0, 400, 2)]
     assert not (tp.directory / "out/_partition.lst").exists()
+
+
+def test_a_random_order_needs_its_seed_to_use_a_partition_file(tp):
+    assert "--seed" in tp.refuses("sort", "-R", "--partition-file=cuts", "--output-dir=out")

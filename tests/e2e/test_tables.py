@@ -86,3 +86,32 @@ def test_counts_pass_32_bits(tp):
 def test_a_sum_of_text_names_its_line(tp):
     tp.write("log", b"k 1\n" * 2000 + b"k n/a\n")
     assert "log: line 2001" in tp.refuses("count", "-k1,1", "--sum=2", *TINY, "log")
+
+
+def test_a_column_to_sum_may_be_named_by_digits(tp):
+    tp.write("in", b"city,2024,2\nOslo,5,7\nOslo,1,2\n")
+    words = ["count", "--format=csv", "--column=city", "in"]
+    assert tp(*words, "--sum=2024") == tp(*words, "--sum=02") == b"Oslo\t6\n"
+    assert tp(*words, "--sum=3") == b"Oslo\t9\n"
+    assert "write 02 or 03" in tp.refuses(*words, "--sum=2")
+    assert "no column is named '7'" in tp.refuses(*words, "--sum=7")
+
+
+def test_the_first_row_of_all_says_how_a_last_row_ends(tp):
+    files = tp.write("unix", b"b,1\na,2"), tp.write("windows", b"c,3\r\n")
+    assert tp("sort", "--format=csv", "--no-header", *files) == b"a,2\nb,1\nc,3\r\n"
+
+
+def test_a_key_with_a_nul_never_becomes_a_cut_point(tp):
+    tp.write("in", b"a,b\na,a\nb,b\nx\0a,1\nx\0b,1\n")
+    words = ["sort", "--format=csv", "--parts=2", "in", "--output-dir=out"]
+    assert "holds a NUL" in tp.refuses(*words, "--sampler=tera")
+    assert b"has no _partition.lst" in tp.run(*words).stderr
+    assert tp.parts("out") == [b"a,b\na,a\nb,b\n", b"a,b\nx\0a,1\nx\0b,1\n"]
+
+
+@pytest.mark.parametrize("option", ["--format=csv", "--header"])
+def test_validate_compares_headers(tp, option):
+    result = tp.run("validate", option, "--input", tp.write("in", b"a,b\n1,2\n"),
+                    tp.write("out", b"b,a\n1,2\n"))
+    assert result.returncode == 1 and b"another header" in result.stdout

@@ -58,7 +58,7 @@ static bool decompress_file(enum codec codec, struct bytes file, size_t piece_by
             buffer_append(plain, out.data, out.size);
         } while (ok && (piece.size > 0 || out.size == room_bytes));
     }
-    ok = ok && decompressor_finish(decompressor, err);
+    ok = ok && decompressor_finish(decompressor, false, err);
     decompressor_free(decompressor);
     free(out.data);
     return ok;

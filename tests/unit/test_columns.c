@@ -27,7 +27,7 @@ START_TEST(a_name_that_picks_no_one_column_is_explained)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         uint32_t field;
         struct error err;
-        ck_assert(!columns_find(&csv, bytes_of(cases[i][0]), "price", &field, &err));
+        ck_assert(!columns_pick(&csv, bytes_of(cases[i][0]), "price", &field, &err));
         ck_assert_msg(strstr(err.text, cases[i][1]), "%s", err.text);
     }
 }

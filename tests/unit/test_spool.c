@@ -32,6 +32,19 @@ START_TEST(any_flipped_bit_changes_the_sum)
 }
 END_TEST
 
+START_TEST(swapped_words_change_the_sum)
+{
+    uint64_t words[40] = {7};
+    const struct bytes content = {(const uint8_t *)words, sizeof words};
+    const uint64_t sum = spool_sum(0, content);
+    for (size_t i = 1; i < COUNT_OF(words); i++) {
+        words[i - 1] = 0;
+        words[i] = 7;
+        ck_assert_uint_ne(spool_sum(0, content), sum);
+    }
+}
+END_TEST
+
 START_TEST(bytes_that_straddle_segments_read_back)
 {
     struct sandbox *box = sandbox_enter();
@@ -51,4 +64,4 @@ START_TEST(bytes_that_straddle_segments_read_back)
 END_TEST
 
 SUITE("spool", the_sum_does_not_depend_on_how_the_bytes_are_cut_up, any_flipped_bit_changes_the_sum,
-      bytes_that_straddle_segments_read_back)
+      swapped_words_change_the_sum, bytes_that_straddle_segments_read_back)

@@ -89,6 +89,7 @@ struct target {
     bool starts_file; /* so the header goes first */
     bool ends_file;   /* so the codec's trailer goes last */
     bool write_back;  /* it will be synced, so start the disk early */
+    bool skip_crc;    /* nobody will read it back or replay the task */
 };
 
 struct written {

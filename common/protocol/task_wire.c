@@ -32,6 +32,7 @@ static WIRE_STRUCT(target_wire, struct target,
     WIRE_FIELD(struct target, size),
     WIRE_FIELD(struct target, starts_file),
     WIRE_FIELD(struct target, ends_file),
+    WIRE_FIELD(struct target, skip_crc),
     WIRE_FIELD(struct target, write_back));
 
 WIRE_STRUCT(finding_wire, struct finding,

@@ -55,7 +55,8 @@ static bool put(struct writer *writer, struct bytes content, struct error *err)
     const struct target *target = writer->target;
     const uint64_t at = writer->written.size;
     writer->written.size += content.size;
-    writer->written.crc = crc_extend(writer->written.crc, content.data, content.size);
+    if (!target->skip_crc)
+        writer->written.crc = crc_extend(writer->written.crc, content.data, content.size);
     if (target->size > 0 && writer->written.size > target->size)
         return error_set(err, "a task has more to write than its %" PRIu64 " bytes", target->size);
     const uint64_t reserved = at == 0 ? writer->least_bytes : 0;

@@ -159,6 +159,7 @@ bool destination_open(struct destination *destination, const struct request *req
                 : outputs->file    ? outputs->file
                                    : "standard output",
         .stream_fd = STDOUT_FILENO,
+        .skip_crc = !job->own_disks && !request->debugging.keep,
         /* A single file belongs to this host, which stages over TCP need not be on. */
         .in_place = offsets_are_foreseeable(job) &&
                     (outputs->directory || !listen || !(endpoint_is_tcp(listen) || job->own_disks)),
@@ -208,7 +209,8 @@ struct target destination_target(const struct destination *destination, size_t p
     return (struct target){.path = destination->part_paths[part],
                            .offset = destination->base_offset + offset,
                            .size = size,
-                           .write_back = destination->sync};
+                           .write_back = destination->sync,
+                           .skip_crc = destination->skip_crc};
 }
 
 static void remove_new_parents(const struct destination *destination)

@@ -27,6 +27,7 @@ struct destination {
     uint64_t base_offset; /* of the range claimed in redirected output */
     uint64_t claimed_bytes;
     bool sync;
+    bool skip_crc;
 
     /* Stages write where the output belongs, rather than into pieces for a porter. */
     bool in_place;

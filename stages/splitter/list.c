@@ -7,6 +7,7 @@
 #include "common/sort/radix.h"
 #include "common/storage/bundle.h"
 #include "stages/splitter/splitter.h"
+#include "stages/splitter/statuses.h"
 
 #define MOST_FILES 4000000
 
@@ -16,6 +17,8 @@
 /* Bundles are never cut, so they stay well under the size of a split. */
 #define MOST_BUNDLE_FILES 256
 #define MOST_BUNDLE_BYTES MIB
+
+#define STATUSES_AT_ONCE 1024
 
 struct listing {
     struct work *work;
@@ -140,6 +143,31 @@ static bool read_names(DIR *directory, struct buffer *text, struct span **names,
 }
 
 static bool add_directory(struct listing *listing, const char *path, unsigned depth,
+                          struct error *err);
+
+static bool add_children(struct listing *listing, const char *parent,
+                         const struct file_status *files, size_t count, unsigned depth,
+                         struct error *err)
+{
+    struct buffer child = {0};
+    buffer_printf(&child, "%s%s", parent, parent[strlen(parent) - 1] == '/' ? "" : "/");
+    bool ok = true;
+    for (size_t i = 0, stem = child.size; ok && i < count; i++) {
+        child.size = stem;
+        buffer_append(&child, files[i].name, strlen(files[i].name) + 1);
+        const char *path = (const char *)child.data;
+        errno = files[i].error;
+        if (errno != 0)
+            ok = error_from_errno(err, "cannot read %s", path);
+        else
+            ok = S_ISDIR(files[i].status.st_mode) ? add_directory(listing, path, depth, err)
+                                                  : add_file(listing, path, &files[i].status, err);
+    }
+    buffer_free(&child);
+    return ok;
+}
+
+static bool add_directory(struct listing *listing, const char *path, unsigned depth,
                           struct error *err)
 {
     const struct task *task = listing->work->task;
@@ -165,21 +193,15 @@ static bool add_directory(struct listing *listing, const char *path, unsigned de
     struct sorter *sorter = sorter_new();
     const uint32_t *order = sorter_sort(sorter, &names);
 
-    struct buffer child = {0};
-    buffer_printf(&child, "%s%s", path, path[strlen(path) - 1] == '/' ? "" : "/");
-    for (size_t i = 0, stem = child.size; ok && i < count; i++) {
-        const struct bytes name = batch_at(&names, order[i]);
-        child.size = stem;
-        buffer_append(&child, name.data, name.size + 1);
-        const char *child_path = (const char *)child.data;
-        struct stat status;
-        if (fstatat(dirfd(directory), (const char *)name.data, &status, 0) != 0)
-            ok = error_from_errno(err, "cannot read %s", child_path);
-        else
-            ok = S_ISDIR(status.st_mode) ? add_directory(listing, child_path, depth + 1, err)
-                                         : add_file(listing, child_path, &status, err);
+    struct file_status *files = memory_new(min_u64(count, STATUSES_AT_ONCE), sizeof *files);
+    for (size_t first = 0; ok && first < count; first += STATUSES_AT_ONCE) {
+        const size_t some = min_u64(count - first, STATUSES_AT_ONCE);
+        for (size_t i = 0; i < some; i++)
+            files[i].name = (const char *)batch_at(&names, order[first + i]).data;
+        statuses_get(dirfd(directory), files, some);
+        ok = add_children(listing, path, files, some, depth + 1, err);
     }
-    buffer_free(&child);
+    free(files);
     sorter_free(sorter);
     free(spans);
     buffer_free(&text);

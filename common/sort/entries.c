@@ -104,15 +104,27 @@ INLINE_ALWAYS void distribute(const uint64_t *from, uint64_t *to, size_t count,
                               struct digits digits, unsigned shift, uint32_t *counts)
 {
     const size_t mask = ((size_t)1 << digits.bits) - 1;
+    uint32_t ends[(size_t)1 << ENTRY_DIGIT_BITS];
     uint32_t total = 0;
     for (size_t value = 0; value <= mask; value++) {
         const uint32_t these = counts[value];
         counts[value] = total;
-        total += these;
+        ends[value] = total += these;
     }
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++)
-        to[counts[(from[i] - digits.lowest) >> shift & mask]++] = from[i];
+    /* Equal digits wait for each other's counter. Working from both ends halves those waits. */
+#pragma GCC unroll 2
+    for (size_t i = 0; i < count / 2; i++) {
+        const uint64_t front = from[i];
+        const uint64_t back = from[count - 1 - i];
+        const size_t front_value = (front - digits.lowest) >> shift & mask;
+        const size_t back_value = (back - digits.lowest) >> shift & mask;
+        const uint32_t front_place = counts[front_value]++;
+        const uint32_t back_place = --ends[back_value];
+        to[front_place] = front;
+        to[back_place] = back;
+    }
+    if (count % 2 != 0)
+        to[counts[(from[count / 2] - digits.lowest) >> shift & mask]] = from[count / 2];
 }
 
 INLINE_ALWAYS struct digits sort_by_digits(struct entry_workspace *workspace, uint64_t *entries,

@@ -2,28 +2,70 @@
 
 #include "common/keys/ordering.h"
 
-void letter_filter_init(struct letter_filter *filter, uint32_t key_flags)
+#if CPU_X86
+#include <immintrin.h>
+#endif
+
+static inline lanes kept_lanes(lanes text, uint32_t flags)
 {
-    for (size_t i = 0; i < COUNT_OF(filter->kept); i++) {
-        const uint8_t byte = (uint8_t)i;
-        filter->becomes[i] = key_flags & KEY_FOLD ? to_upper(byte) : byte;
-        if (key_flags & KEY_DICTIONARY)
-            filter->kept[i] = is_letter(byte) || is_digit(byte) || is_blank(byte);
-        else
-            filter->kept[i] = !(key_flags & KEY_PRINTABLE) || (byte >= ' ' && byte <= '~');
-    }
+    if (flags & KEY_DICTIONARY)
+        return lanes_within(text | 0x20, 'a', 'z') | lanes_within(text, '0', '9') |
+               lanes_within(text, '\t', '\n') | (lanes)(text == ' ');
+    return flags & KEY_PRINTABLE ? lanes_within(text, ' ', '~') : lanes_of(0xff);
 }
 
-struct bytes letter_filter_apply(const struct letter_filter *filter, struct bytes text,
-                                 uint8_t *room)
+/* Writes the kept lanes side by side, and perhaps rubbish after them. Returns their end. */
+typedef uint8_t *squeeze_function(uint8_t *out, lanes text, lanes kept);
+
+static inline uint8_t *squeeze_plain(uint8_t *out, lanes text, lanes kept)
 {
-    size_t size = 0;
-    for (size_t i = 0; i < text.size; i++) {
-        const uint8_t byte = text.data[i];
-        room[size] = filter->becomes[byte];
-        size += filter->kept[byte];
+    for (size_t i = 0; i < LANE_COUNT; i++) {
+        *out = text[i];
+        out += kept[i] & 1;
     }
-    return (struct bytes){room, size};
+    return out;
+}
+
+#if CPU_X86
+TARGET_AVX2 static inline uint8_t *squeeze_bmi2(uint8_t *out, lanes text, lanes kept)
+{
+    typedef uint64_t halves __attribute__((vector_size(LANE_COUNT)));
+    for (size_t i = 0; i < 2; i++) {
+        const uint64_t squeezed = _pext_u64(((halves)text)[i], ((halves)kept)[i]);
+        memcpy(out, &squeezed, sizeof squeezed);
+        out += (unsigned)__builtin_popcountll(((halves)kept)[i]) / 8;
+    }
+    return out;
+}
+#else
+#define squeeze_bmi2 squeeze_plain
+#endif
+
+INLINE_ALWAYS struct bytes filter_with(squeeze_function *squeeze, uint32_t flags, struct bytes text,
+                                       uint8_t *room)
+{
+    uint8_t *out = room;
+    for (size_t at = 0; at < text.size; at += LANE_COUNT) {
+        const lanes next = lanes_load(text.data + at);
+        out = squeeze(out, flags & KEY_FOLD ? letters_fold(next) : next,
+                      kept_lanes(next, flags) & lanes_first(min_u64(text.size - at, LANE_COUNT)));
+    }
+    return bytes_between(room, out);
+}
+
+static struct bytes filter_plain(uint32_t flags, struct bytes text, uint8_t *room)
+{
+    return filter_with(squeeze_plain, flags, text, room);
+}
+
+TARGET_AVX2 static struct bytes filter_bmi2(uint32_t flags, struct bytes text, uint8_t *room)
+{
+    return filter_with(squeeze_bmi2, flags, text, room);
+}
+
+letter_filter *letters_choose_filter(void)
+{
+    return cpu_has_fast_pext() ? filter_bmi2 : filter_plain;
 }
 
 uint8_t *letters_write_month(uint8_t *out, struct bytes text, uint8_t flip)

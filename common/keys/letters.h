@@ -16,17 +16,10 @@
 
 #define LETTERS_ESCAPE 1
 
-/* What -d, -f and -i do to each byte. */
-struct letter_filter {
-    uint8_t becomes[256];
-    bool kept[256];
-};
+/* Applies -d, -f and -i among a key's flags. Needs room for the text's size, and slack after it. */
+typedef struct bytes letter_filter(uint32_t flags, struct bytes text, uint8_t *room);
 
-void letter_filter_init(struct letter_filter *filter, uint32_t key_flags);
-
-/* Needs room for as many bytes as the text has. */
-struct bytes letter_filter_apply(const struct letter_filter *filter, struct bytes text,
-                                 uint8_t *room);
+letter_filter *letters_choose_filter(void);
 
 /* The text has no leading blanks. */
 uint8_t *letters_write_month(uint8_t *out, struct bytes text, uint8_t flip);

@@ -31,11 +31,8 @@ static void add_step(struct recipe *recipe, struct key key)
         .key = key,
     };
     const bool cannot_fold = step.reading == READ_VERSION || step.reading == READ_RANDOM;
-    if (key.flags & (KEY_DICTIONARY | KEY_PRINTABLE) || (step.fold && cannot_fold)) {
-        struct letter_filter *filter = arena_new(&recipe->arena, 1, sizeof *filter);
-        letter_filter_init(filter, key.flags);
-        step.filter = filter;
-    }
+    if (key.flags & (KEY_DICTIONARY | KEY_PRINTABLE) || (step.fold && cannot_fold))
+        step.filter = letters_choose_filter();
     if (key.column)
         step.key.column = (const char *)arena_copy(&recipe->arena, bytes_of(key.column)).data;
     APPEND(recipe->steps, recipe->step_count, step);

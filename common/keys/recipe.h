@@ -38,9 +38,9 @@ struct step {
     uint32_t end_mark;   /* the end of its last; in lines with end_character, of the one before */
     bool trimmed;        /* by character positions or by b */
     bool fold;
-    bool many_cells;                    /* CSV: as many as the row has in the key's range */
-    const struct letter_filter *filter; /* or NULL */
-    struct key key;                     /* with the flags in force */
+    bool many_cells;       /* CSV: as many as the row has in the key's range */
+    letter_filter *filter; /* or NULL */
+    struct key key;        /* with the flags in force */
 };
 
 struct recipe {

@@ -167,7 +167,7 @@ static uint8_t *write_random(const struct recipe *recipe, const struct step *ste
 static struct bytes prepare(struct workbench *bench, const struct step *step, struct bytes key)
 {
     if (step->filter)
-        return letter_filter_apply(step->filter, key, buffer_reserve(&bench->filtered, key.size));
+        return step->filter(step->key.flags, key, buffer_reserve(&bench->filtered, key.size));
     if (!(step->key.flags & (KEY_NUMERIC | KEY_GENERAL | KEY_HUMAN | KEY_MONTH)))
         return key;
     const uint8_t *end = key.data + key.size;

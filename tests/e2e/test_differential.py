@@ -159,7 +159,8 @@ def draw_case(rng, directory):
 def test_random_options_and_inputs_match_gnu_sort(first, tmp_path):
     for seed in range(FIRST_SEED + first, FIRST_SEED + min(first + ROUNDS_PER_TEST, ROUNDS)):
         arguments = draw_case(random.Random(seed), tmp_path)
-        ours = run([PROGRAM, "sort", *(TINY if seed % 2 else []), *arguments])
+        cpu = ["env", "TERAPIPE_CPU=plain"] if seed % 3 == 0 else []
+        ours = run([*cpu, PROGRAM, "sort", *(TINY if seed % 2 else []), *arguments])
         assert ours == run(["sort", *arguments]), f"seed {seed}: sort {arguments}"
 
 

@@ -137,13 +137,10 @@ struct plan plan_job(const struct request *request, const struct budget *budget,
                               MOST_SAMPLE_BYTES);
     plan.credit_bytes = tuned(tuning->credit_bytes, min_u64(share / 8, MOST_CREDIT_BYTES), GIB);
     plan.sort_bytes = tuned(tuning->sort_bytes, min_u64(share - share / 4, MOST_SORT_BYTES), GIB);
-
-    /* A bucket is sorted again for each part that begins in it, so few buckets should hold one. */
-    const uint64_t bucket =
-        clamp_u64(input / (8 * (uint64_t)budget->reducers), TINY_INPUT_BYTES / 2, BUCKET_BYTES);
-    const uint64_t of_part = max_u64(input / (4 * max_u64(job->parts, 1)), LEAST_BLOCK_BYTES);
-    plan.bucket_bytes =
-        tuned(tuning->bucket_bytes, job->parts > 1 ? min_u64(bucket, of_part) : bucket, GIB);
+    plan.bucket_bytes = tuned(
+        tuning->bucket_bytes,
+        clamp_u64(input / (8 * (uint64_t)budget->reducers), TINY_INPUT_BYTES / 2, BUCKET_BYTES),
+        GIB);
     plan.task_bytes = tuned(tuning->task_bytes, TASK_BYTES, GIB);
     plan.most_cuts =
         tuned(tuning->most_cuts, clamp_u64(plan.run_bytes / LEAST_BLOCK_BYTES, 15, MOST_CUTS),

@@ -33,6 +33,11 @@ struct descent {
     struct sorter *sorter;
     struct totals high_water; /* the most that those buffers have been asked to hold */
     uint32_t in_order[STREAM_RECORDS];
+
+    /* A whole bucket that those buffers still hold, since the next task may want other rows of it.
+     */
+    struct sorted kept;
+    struct totals kept_totals;
 };
 
 /* What is done with each batch of a pile that is read a block at a time. */
@@ -139,6 +144,10 @@ static bool sort_in_memory(struct descent *descent, const struct pile *pile, str
     if (text.size > 0 || chunk.records.count != pile->totals.records)
         return error_set(err, "a bucket does not hold the records that its index promises");
     chunk.order = sorter_sort(descent->sorter, &chunk.strings);
+    if (descent->private_sets == 0) {
+        descent->kept = chunk;
+        descent->kept_totals = pile->totals;
+    }
     return descent->sink->take(descent->sink->context, &chunk, err) &&
            work_progress(descent->work, pile->totals.bytes, err);
 }
@@ -290,6 +299,7 @@ static bool bring_into_order(struct descent *descent, const struct pile *pile, s
 {
     if (pile->totals.records == 0)
         return true;
+    descent->kept.order = NULL;
     if (bucket_is_one_string(pile->bucket) || pile->totals.records == 1)
         return visit_blocks(descent, pile, &(struct visitor){.visit = pass_on}, err) &&
                work_progress(descent->work, pile->totals.bytes, err);
@@ -304,6 +314,10 @@ bool descent_run(struct descent *descent, const struct run_set *sets, size_t set
     struct work *work = descent->work;
     descent->sink = sink;
     descent->private_sets = 0;
+    if (range.count == 1 && descent->kept.order && descent->kept.bucket == range.first) {
+        totals_add(&work->receipt.taken, descent->kept_totals);
+        return sink->take(sink->context, &descent->kept, err);
+    }
 
     struct piles piles = {0};
     bool ok = range.count == 0 || piles_locate(&piles, work->store, sets, set_count, range, err);

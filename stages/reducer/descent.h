@@ -31,7 +31,7 @@ struct descent;
 struct descent *descent_new(struct work *work, const struct ordering *ordering,
                             const struct layout *layout);
 
-/* Adds what it takes in to the work's receipt. */
+/* Adds what it takes in to the work's receipt. Every call must give the same sets. */
 bool descent_run(struct descent *descent, const struct run_set *sets, size_t set_count,
                  struct bucket_range range, const struct sorted_sink *sink, struct error *err);
 

@@ -3,7 +3,7 @@
  *
  * In a plain sort they are the same. For -u and for counts, equal strings become one row, which is
  * the first of their records. Only the rows within a window are passed on, and accounted for in the
- * work's receipt: a bucket that straddles parts is reduced once for each.
+ * work's receipt: a bucket that straddles parts is a task for each.
  */
 #ifndef TERAPIPE_ROWS_H
 #define TERAPIPE_ROWS_H

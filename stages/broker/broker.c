@@ -189,7 +189,7 @@ static void take_turn(struct broker *broker)
         if (!open_hub(broker, &err))
             member_refuse_job(member, &err);
     } else if (member->has_release) { /* first, as it holds up the coordinator's other mail */
-        if (broker->hub)
+        if (member->lifeline.job)
             release(broker, &member->release.message.release);
         member->has_release = false;
     } else if (broker->hub && channel_receive(broker->hub, &broker->mail)) {

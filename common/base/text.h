@@ -20,4 +20,11 @@ struct short_text {
 /* Such as "1.50 GB", in powers of 1000. */
 struct short_text text_size(uint64_t bytes);
 
+/* Leaves out UTF-8's byte order mark, if the text begins with one. */
+static inline struct bytes text_without_mark(struct bytes text)
+{
+    const bool marked = text.size >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0;
+    return marked ? (struct bytes){text.data + 3, text.size - 3} : text;
+}
+
 #endif

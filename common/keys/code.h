@@ -10,6 +10,7 @@
 #ifndef TERAPIPE_CODE_H
 #define TERAPIPE_CODE_H
 
+#include "common/base/text.h"
 #include "common/keys/lanes.h"
 
 #define CODE_OVERRUN LANE_COUNT
@@ -110,6 +111,19 @@ static inline uint8_t *code_flip(uint8_t *code, uint8_t *end, uint8_t flip)
         for (; code < end; code += LANE_COUNT)
             lanes_store(code, ~lanes_load(code));
     return end;
+}
+
+static inline bool begins_with(struct bytes text, struct bytes prefix)
+{
+    return text.size >= prefix.size && text.data[0] == prefix.data[0] &&
+           memcmp(text.data, prefix.data, prefix.size) == 0;
+}
+
+/* The first line of a file saved on Windows has a byte order mark before the prefix. */
+static inline bool is_comment(struct bytes prefix, struct bytes record)
+{
+    return prefix.size > 0 &&
+           (begins_with(record, prefix) || begins_with(text_without_mark(record), prefix));
 }
 
 #endif

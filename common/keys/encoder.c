@@ -220,8 +220,7 @@ static bool is_comment_text(const struct recipe *recipe, struct bytes text, uint
 void encoder_key_text(struct encoder *encoder, struct bytes record, uint8_t joiner,
                       struct buffer *out)
 {
-    const struct bytes prefix = encoder->bench.recipe.comment_prefix;
-    if (prefix.size > 0 && bytes_equal(bytes_prefix(record, prefix.size), prefix))
+    if (is_comment(encoder->bench.recipe.comment_prefix, record))
         append_comment_text(&encoder->bench.recipe, joiner, out);
     else
         key_text_append(&encoder->bench, record, joiner, out);
@@ -231,9 +230,9 @@ void encoder_encode_key_text(struct encoder *encoder, struct bytes text, uint8_t
                              struct buffer *out)
 {
     if (encoder->bench.recipe.comment_prefix.size > 0) {
-        const bool is_comment = is_comment_text(&encoder->bench.recipe, text, joiner);
-        buffer_append(out, &(uint8_t){is_comment ? STRING_COMMENT : STRING_DATA}, 1);
-        if (is_comment)
+        const bool comment = is_comment_text(&encoder->bench.recipe, text, joiner);
+        buffer_append(out, &(uint8_t){comment ? STRING_COMMENT : STRING_DATA}, 1);
+        if (comment)
             return;
     }
     key_text_encode(&encoder->bench, text, joiner, out);

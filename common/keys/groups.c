@@ -52,12 +52,6 @@ struct pass {
     lanes terminator;
 };
 
-static inline bool is_comment(struct bytes prefix, struct bytes record)
-{
-    return prefix.size > 0 && record.size >= prefix.size && record.data[0] == prefix.data[0] &&
-           memcmp(record.data, prefix.data, prefix.size) == 0;
-}
-
 static inline bool reads_numbers(enum loop loop)
 {
     return loop == LOOP_LINE_NUMBER || loop == LOOP_CELL_NUMBER;

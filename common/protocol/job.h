@@ -146,8 +146,7 @@ static inline bool job_knows_sizes(const struct job *job)
 /* Whether an input may begin with something to set aside: a header or a byte order mark. */
 static inline bool job_has_preamble(const struct job *job)
 {
-    return job->header_records > 0 || job->layout.kind == LAYOUT_CSV ||
-           job->ordering.comment_prefix.size > 0;
+    return job->header_records > 0 || job->layout.kind == LAYOUT_CSV;
 }
 
 static inline bool job_sums(const struct job *job)

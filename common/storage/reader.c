@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "common/base/text.h"
 #include "common/records/scan.h"
 #include "common/storage/spool.h"
 
@@ -84,8 +85,8 @@ static bool read_more(struct reader *reader, struct error *err)
     if (source->spool_site)
         reader->spool_sum += spool_sum(reader->read_offset, (struct bytes){fresh, size});
     /* A byte order mark is no part of the first word, and is not a character. */
-    if (reader->unit != UNIT_RECORDS && reader->read_offset == 0 && size >= 3 &&
-        memcmp(fresh, "\xef\xbb\xbf", 3) == 0)
+    if (reader->unit != UNIT_RECORDS && reader->read_offset == 0 &&
+        text_without_mark((struct bytes){fresh, size}).size < size)
         reader->batch_end = 3;
     text->size += size;
     reader->read_offset += size;

@@ -61,6 +61,7 @@ void dispatch_free(struct dispatch *dispatch)
     free(dispatch->entries);
     free(dispatch->heirs);
     free(dispatch->spool_homes);
+    free(dispatch->lost_unpacks);
     mail_free(&dispatch->mail);
     arena_free(&dispatch->arena);
 }
@@ -78,6 +79,7 @@ uint32_t dispatch_add(struct dispatch *dispatch, const struct task *work, struct
     *entry = (struct entry){.work = *work, .terms = terms};
     entry->terms.host = dispatch_heir(dispatch, terms.host);
     APPEND(dispatch->entries, dispatch->entry_count, entry);
+    spool_homes_provide(dispatch, work);
     const enum role role = dispatch_role(entry);
     return ledger_add_task(dispatch->ledger, (struct ledger_task){.role = role,
                                                                   .host = entry->terms.host,

@@ -61,6 +61,8 @@ struct dispatch {
     size_t heir_count;
     uint32_t *spool_homes; /* by site: where the spools meant for it lie, once any site is lost */
     size_t spool_home_count;
+    uint32_t *lost_unpacks; /* tasks whose spools are gone, and have not been missed yet */
+    size_t lost_unpack_count;
     bool job_changed;
     uint64_t now_ms; /* stands still while the process is suspended */
     uint64_t clock_ms;

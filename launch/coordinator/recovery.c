@@ -54,6 +54,7 @@ static bool reopen(struct dispatch *dispatch, uint32_t task, bool blame, const c
                                 .attempt = attempt,
                                 .task_kind = entry->work.kind,
                                 .text = cause});
+    spool_homes_provide(dispatch, &entry->work);
     return ledger_reopen(dispatch->ledger, task, blame) != LEDGER_EXHAUSTED ||
            give_up_on(dispatch, task, cause, err);
 }

@@ -30,14 +30,46 @@ static bool holds_a_pipe(const struct dispatch *dispatch, uint32_t site)
     return false;
 }
 
+static bool reads_spool(const struct task *work, uint32_t number)
+{
+    for (const struct extent *extent = work->extents; extent < work->extents + work->extent_count;
+         extent++)
+        if (extent->source.spool_site != 0 && extent->source.number == number &&
+            (extent->size > 0 || extent->source.growing))
+            return true;
+    return false;
+}
+
+void spool_homes_provide(struct dispatch *dispatch, const struct task *work)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < dispatch->lost_unpack_count; i++) {
+        const uint32_t task = dispatch->lost_unpacks[i];
+        if (reads_spool(work, dispatch->entries[task]->work.spool.source.number))
+            ledger_restart(dispatch->ledger, task);
+        else
+            dispatch->lost_unpacks[kept++] = task;
+    }
+    dispatch->lost_unpack_count = kept;
+}
+
 static void restart_tasks(struct dispatch *dispatch, uint32_t lost_site)
 {
     for (uint32_t task = 0; task < dispatch->entry_count; task++) {
-        const struct entry *entry = dispatch->entries[task];
-        if (home_of(dispatch, entry->work.spool.source.spool_site) == lost_site)
+        if (home_of(dispatch, dispatch->entries[task]->work.spool.source.spool_site) != lost_site)
+            continue;
+        if (ledger_is_done(dispatch->ledger, task))
+            APPEND(dispatch->lost_unpacks, dispatch->lost_unpack_count, task);
+        else
             ledger_restart(dispatch->ledger, task);
-        else if (has_extent_at(dispatch, &entry->work, lost_site))
-            ledger_move(dispatch->ledger, task, entry->terms.host); /* disowns those now reading */
+    }
+    for (uint32_t task = 0; task < dispatch->entry_count; task++) {
+        const struct entry *entry = dispatch->entries[task];
+        if (ledger_is_done(dispatch->ledger, task) ||
+            !has_extent_at(dispatch, &entry->work, lost_site))
+            continue;
+        ledger_move(dispatch->ledger, task, entry->terms.host); /* disowns those now reading */
+        spool_homes_provide(dispatch, &entry->work);
     }
 }
 

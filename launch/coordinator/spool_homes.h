@@ -8,8 +8,11 @@
 
 #include "launch/coordinator/dispatch.h"
 
-/* Has the files unpacked again elsewhere, unless the site held a pipe too or was the only one. */
+/* Finds the spools another site, unless this one held a pipe too or was the only one. */
 void spool_homes_leave(struct dispatch *dispatch, uint32_t lost_site);
+
+/* Has the lost spools that a task is about to read unpacked again. Others may never be missed. */
+void spool_homes_provide(struct dispatch *dispatch, const struct task *work);
 
 /* Points the task at the sites where its spools are now. */
 void spool_homes_correct(const struct dispatch *dispatch, struct task *work);

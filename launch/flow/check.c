@@ -99,8 +99,9 @@ static bool judge_in_batches(struct checking *checking, struct error *err)
     while (job->kind != JOB_TERAVALIDATE && checking->weighed < checking->settled) {
         const struct receipt *receipt = &checking->splits[checking->weighed++].receipt;
         for (size_t i = 0; i < receipt->finding_count; i++)
-            checking->quoted_bytes +=
-                receipt->findings[i].first_record.size + receipt->findings[i].last_record.size;
+            checking->quoted_bytes += receipt->findings[i].disordered_record.size +
+                                      receipt->findings[i].first_record.size +
+                                      receipt->findings[i].last_record.size;
         if (checking->quoted_bytes < job->plan.credit_bytes)
             continue;
         checking->quoted_bytes = 0;

@@ -2,14 +2,14 @@
 
 #include <stdlib.h>
 
+#include "common/base/text.h"
 #include "common/keys/columns.h"
 #include "common/records/scan.h"
 
 /* The last row of a header names the columns. The text must have SLACK_BYTES after it. */
 static struct bytes names_row(const struct job *job, struct bytes text)
 {
-    if (text.size >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0)
-        text = (struct bytes){text.data + 3, text.size - 3};
+    text = text_without_mark(text);
     struct bytes row = {text.data, 0};
     for (;;) {
         struct span spans[1 + SCAN_SPARE_SPANS];
@@ -45,7 +45,7 @@ bool headers_agree(const struct job *job, const struct header *a, const struct h
            (job->layout.kind == LAYOUT_CSV
                 ? columns_same_header(&job->layout, names_row(job, a->text),
                                       names_row(job, b->text))
-                : bytes_equal(a->text, b->text));
+                : bytes_equal(text_without_mark(a->text), text_without_mark(b->text)));
 }
 
 bool header_take(struct flow *flow, struct header *first, const struct receipt *cut, bool at_start,

@@ -131,10 +131,11 @@ static bool cut_source(struct cutting *cutting, struct extent *extent, struct er
             return false;
         if (cutting->preamble.incomplete)
             return true;
-        /* The first row of all says how rows end. */
+        /* The first row of all says how rows end, and whether a byte order mark goes on top. */
         cutting->work->receipt.crlf |= cutting->preamble.crlf && !cutting->has_rows;
+        if (!cutting->has_rows || cutting->work->job->header_records > 0)
+            note_header(cutting, extent->source.path);
         cutting->has_rows = cutting->has_rows || extent->size > 0 || extent->rows_before > 0;
-        note_header(cutting, extent->source.path);
     }
     return cut_extent(cutting, extent, err) && work_progress(cutting->work, 0, err);
 }

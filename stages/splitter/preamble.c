@@ -1,5 +1,6 @@
 #include "stages/splitter/preamble.h"
 
+#include "common/base/text.h"
 #include "common/keys/columns.h"
 #include "common/storage/spool.h"
 
@@ -9,7 +10,7 @@
 static bool take_byte_order_mark(struct work *work, struct extent *extent, struct buffer *text,
                                  struct error *err)
 {
-    if (work->job->layout.kind != LAYOUT_CSV && work->job->ordering.comment_prefix.size == 0)
+    if (work->job->layout.kind != LAYOUT_CSV)
         return true;
 
     uint8_t first[3] = {0};
@@ -20,7 +21,7 @@ static bool take_byte_order_mark(struct work *work, struct extent *extent, struc
                          "%s is in UTF-16; save it as UTF-8, or convert it with "
                          "`iconv -f UTF-16 -t UTF-8`",
                          extent->source.path);
-    if (memcmp(first, "\xef\xbb\xbf", 3) == 0) {
+    if (text_without_mark((struct bytes){first, 3}).size == 0) {
         buffer_append(text, first, 3);
         extent_advance(extent, 3);
     }
@@ -88,8 +89,7 @@ bool preamble_take(struct work *work, struct extent *extent, struct preamble *pr
     struct extent rest = *extent;
     if (!take_byte_order_mark(work, &rest, &preamble->text, err))
         return false;
-    if ((job->header_records > 0 || job->layout.kind == LAYOUT_CSV) &&
-        !take_header(work, &rest, preamble, err))
+    if (job_has_preamble(job) && !take_header(work, &rest, preamble, err))
         return false;
     if (preamble->incomplete)
         return true;

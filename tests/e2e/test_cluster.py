@@ -178,6 +178,26 @@ def test_a_compressed_file_is_unpacked_again_when_its_spool_is_lost(tp, cluster,
     assert len(cluster.events("started", task_kind="unpack")) > 1
 
 
+def test_a_lost_spool_that_has_served_is_not_unpacked_again(tp, cluster, data):
+    tp.write("in.gz", gzip.compress(data))
+    doomed = [cluster.start(stage, "doomed") for stage in ("splitter", "broker")]
+    job = tp.start("sort", "in.gz", "-o", "out", "--lease", 1, *cluster.options)
+    await_condition(lambda: cluster.events("done", task_kind="unpack"))
+    cluster.start("broker", "sound")
+    await_condition(lambda: cluster.events("joined", host="sound"))
+    for stage in "sampler", "mapper":
+        cluster.start(stage, "sound")
+    await_condition(lambda: cluster.events("phase", phase="reduce"))
+
+    for process in doomed:
+        process.kill()
+    await_condition(lambda: len(cluster.events("lost")) == len(doomed))
+    for stage in "reducer", "validator":
+        cluster.start(stage, "sound")
+    assert tp.finish(job).returncode == 0
+    assert tp.read("out") == gnu_sort(input=data)
+
+
 def test_a_host_that_held_the_only_copy_of_a_pipe_fails_the_job(tp, cluster, data):
     faults = cluster.trap("map-start")
     doomed = cluster.start("broker", "doomed")

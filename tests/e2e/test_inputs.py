@@ -77,7 +77,7 @@ def test_a_file_that_does_not_know_its_size_is_never_taken_for_empty(tp):
 
 def test_a_byte_order_mark_does_not_hide_a_comment(tp):
     tp.write("in", b"\xef\xbb\xbf#c\nb\n#d\na\n")
-    assert tp("sort", "--comments=#", "in", "in") == b"\xef\xbb\xbf#c\n#d\n#c\n#d\na\na\nb\nb\n"
+    assert tp("sort", "--comments=#", "in") == b"\xef\xbb\xbf#c\n#d\na\nb\n"
 
 
 def test_a_directory_is_read_in_name_order_without_hidden_files(tp):

@@ -97,8 +97,8 @@ def test_a_column_to_sum_may_be_named_by_digits(tp):
     assert "no column is named '7'" in tp.refuses(*words, "--sum=7")
 
 
-def test_the_first_row_of_all_says_how_a_last_row_ends(tp):
-    files = tp.write("unix", b"b,1\na,2"), tp.write("windows", b"c,3\r\n")
+def test_the_first_input_says_how_the_output_begins_and_a_last_row_ends(tp):
+    files = tp.write("unix", b"b,1\na,2"), tp.write("windows", BOM + b"c,3\r\n")
     assert tp("sort", "--format=csv", "--no-header", *files) == b"a,2\nb,1\nc,3\r\n"
 
 

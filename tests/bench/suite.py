@@ -79,7 +79,9 @@ class Suite:
                       seconds_text(copy_seconds), ratio_text(seconds / copy_seconds), goal,
                       f"{memory / MB:.0f} MB")
 
-        measure("`teragen`", "at most 1", "teragen", str(records), output=unsorted)
+        measure("`teragen`, not synced", "at most 1", "teragen", "--no-sync", str(records),
+                output=unsorted)
+        measure("`teragen`", "", "teragen", str(records), output=unsorted)
         measure("`terasort`, not synced", "at most 2", "terasort",
                 "-Dmapreduce.terasort.final.sync=false", unsorted, output=ordered)
         measure("`terasort`", "", "terasort", unsorted, output=ordered)

@@ -22,8 +22,12 @@
 #define BLOCK_BYTES ((size_t)64)
 #define STRETCH_BLOCKS ((size_t)32)
 
-/* Bit i of the result says whether block[i] is the byte. */
-typedef uint64_t match_function(const uint8_t *block, uint8_t byte);
+/* Bit i of a result says whether block[i] is the byte, or is white space. */
+struct instructions {
+    uint64_t (*match)(const uint8_t *block, uint8_t byte);
+    uint64_t (*match_spaces)(const uint8_t *block);
+    uint32_t (*first_bit)(uint64_t bits); /* anything if there is none */
+};
 
 static inline uint64_t match_plain(const uint8_t *block, uint8_t byte)
 {
@@ -41,6 +45,19 @@ static inline uint64_t match_plain(const uint8_t *block, uint8_t byte)
     return matches;
 }
 
+static inline uint64_t match_spaces_plain(const uint8_t *block)
+{
+    return match_plain(block, ' ') | match_plain(block, '\t') | match_plain(block, '\n') |
+           match_plain(block, '\r') | match_plain(block, '\f');
+}
+
+static inline uint32_t first_bit_plain(uint64_t bits)
+{
+    return (uint32_t)__builtin_ctzll(bits | (uint64_t)1 << 63);
+}
+
+static const struct instructions PLAIN = {match_plain, match_spaces_plain, first_bit_plain};
+
 #if CPU_X86
 TARGET_AVX2 static inline uint64_t match_avx2(const uint8_t *block, uint8_t byte)
 {
@@ -49,8 +66,30 @@ TARGET_AVX2 static inline uint64_t match_avx2(const uint8_t *block, uint8_t byte
     const __m256i high = _mm256_cmpeq_epi8(_mm256_loadu_si256((const void *)(block + 32)), wanted);
     return (uint32_t)_mm256_movemask_epi8(low) | (uint64_t)_mm256_movemask_epi8(high) << 32;
 }
+
+/* No two kinds of space share their low four bits, so those pick the one to compare with. */
+TARGET_AVX2 static inline uint64_t match_spaces_avx2(const uint8_t *block)
+{
+    const __m256i spaces = _mm256_broadcastsi128_si256(
+        _mm_setr_epi8(' ', 0, 0, 0, 0, 0, 0, 0, 0, '\t', '\n', 0, '\f', '\r', 0, 0));
+    uint64_t matches = 0;
+#pragma GCC unroll 2
+    for (size_t at = 0; at < BLOCK_BYTES; at += 32) {
+        const __m256i text = _mm256_loadu_si256((const void *)(block + at));
+        const __m256i equal = _mm256_cmpeq_epi8(text, _mm256_shuffle_epi8(spaces, text));
+        matches |= (uint64_t)(uint32_t)_mm256_movemask_epi8(equal) << at;
+    }
+    return matches;
+}
+
+TARGET_AVX2 static inline uint32_t first_bit_bmi(uint64_t bits)
+{
+    return (uint32_t)_tzcnt_u64(bits);
+}
+
+static const struct instructions AVX2 = {match_avx2, match_spaces_avx2, first_bit_bmi};
 #else
-#define match_avx2 match_plain
+#define AVX2 PLAIN
 #endif
 
 enum format {
@@ -76,11 +115,10 @@ static bool is_space(uint8_t byte)
 }
 
 /* `valid` has a bit for each byte of the block that is part of the text. */
-INLINE_ALWAYS uint64_t mark_words(match_function *match, const uint8_t *block, uint64_t valid,
+INLINE_ALWAYS uint64_t mark_words(struct instructions use, const uint8_t *block, uint64_t valid,
                                   struct carry *carry)
 {
-    const uint64_t letters = valid & ~(match(block, ' ') | match(block, '\t') | match(block, '\n') |
-                                       match(block, '\r') | match(block, '\f'));
+    const uint64_t letters = valid & ~use.match_spaces(block);
     const uint64_t edges = letters ^ (letters << 1 | carry->in_word);
     carry->in_word = letters >> 63;
     return edges;
@@ -100,12 +138,12 @@ INLINE_ALWAYS uint64_t running_parity(uint64_t bits)
  * again. A quote within a bare field breaks that rule, but the first such is always recognised,
  * since all before it is right. So the quotes of that field are struck out and the parity redone.
  */
-INLINE_ALWAYS uint64_t mark_rows(match_function *match, const uint8_t *block, uint64_t valid,
+INLINE_ALWAYS uint64_t mark_rows(struct instructions use, const uint8_t *block, uint64_t valid,
                                  uint8_t separator, struct carry *carry, enum scan_fault *fault)
 {
-    const uint64_t feeds = match(block, '\n');
-    const uint64_t field_ends = feeds | match(block, separator);
-    uint64_t quotes = match(block, '"');
+    const uint64_t feeds = use.match(block, '\n');
+    const uint64_t field_ends = feeds | use.match(block, separator);
+    uint64_t quotes = use.match(block, '"');
     uint64_t quoted;
     uint64_t bare;
     for (;;) {
@@ -121,7 +159,7 @@ INLINE_ALWAYS uint64_t mark_rows(match_function *match, const uint8_t *block, ui
 
     const uint64_t closing = quotes & ~quoted;
     const uint64_t after_closing = closing << 1 | carry->closing_quote;
-    const uint64_t returns = after_closing & match(block, '\r') & bare;
+    const uint64_t returns = after_closing & use.match(block, '\r') & bare;
     const uint64_t after_return = returns << 1 | carry->closing_return;
     const uint64_t wrong = valid & ((after_closing & bare & ~returns) | (after_return & ~feeds));
     if (wrong != 0) {
@@ -140,14 +178,15 @@ INLINE_ALWAYS uint64_t mark_rows(match_function *match, const uint8_t *block, ui
  * Writes the position of each mark, then rubbish up to `usual` positions and to an even number.
  * The loop thus runs equally long for nearly every block, and its end is predicted.
  */
-INLINE_ALWAYS size_t list_marks(uint64_t marks, size_t origin, size_t usual, uint32_t *positions)
+INLINE_ALWAYS size_t list_marks(struct instructions use, uint64_t marks, size_t origin,
+                                size_t usual, uint32_t *positions)
 {
     const size_t count = (size_t)__builtin_popcountll(marks);
     const uint32_t *end = positions + max_u64(count, usual);
     do {
 #pragma GCC unroll 2
         for (size_t i = 0; i < 2; i++) {
-            *positions++ = (uint32_t)origin + (uint32_t)__builtin_ctzll(marks | (uint64_t)1 << 63);
+            *positions++ = (uint32_t)origin + use.first_bit(marks);
             marks &= marks - 1;
         }
     } while (positions < end);
@@ -170,8 +209,9 @@ INLINE_ALWAYS void make_spans(enum format format, const uint32_t *restrict posit
 }
 
 /* `delimiter` is the terminator of lines or the separator of CSV. */
-INLINE_ALWAYS struct scan scan_blocks(match_function *match, enum format format, uint8_t delimiter,
-                                      struct bytes text, struct span *spans, size_t capacity)
+INLINE_ALWAYS struct scan scan_blocks(struct instructions use, enum format format,
+                                      uint8_t delimiter, struct bytes text, struct span *spans,
+                                      size_t capacity)
 {
     /* A word has two marks. A record has one, and starts after the mark before it. */
     const size_t marks_each = format == FORMAT_WORDS ? 2 : 1;
@@ -193,12 +233,12 @@ INLINE_ALWAYS struct scan scan_blocks(match_function *match, enum format format,
                 valid = ((uint64_t)1 << (text.size - at)) - 1;
             uint64_t marks;
             if (format == FORMAT_LINES)
-                marks = match(block, delimiter) & valid;
+                marks = use.match(block, delimiter) & valid;
             else if (format == FORMAT_CSV)
-                marks = mark_rows(match, block, valid, delimiter, &carry, &scan.fault);
+                marks = mark_rows(use, block, valid, delimiter, &carry, &scan.fault);
             else
-                marks = mark_words(match, block, valid, &carry);
-            listed += list_marks(marks, at, usual, positions + listed);
+                marks = mark_words(use, block, valid, &carry);
+            listed += list_marks(use, marks, at, usual, positions + listed);
         }
         usual = min_u64((listed + listed / 4) / STRETCH_BLOCKS + 1, BLOCK_BYTES);
 
@@ -219,20 +259,20 @@ INLINE_ALWAYS struct scan scan_blocks(match_function *match, enum format format,
 }
 
 /* Gives each format a loop of its own. */
-INLINE_ALWAYS struct scan scan_with(match_function *match, enum format format, uint8_t delimiter,
+INLINE_ALWAYS struct scan scan_with(struct instructions use, enum format format, uint8_t delimiter,
                                     struct bytes text, struct span *spans, size_t capacity)
 {
     if (format == FORMAT_LINES)
-        return scan_blocks(match, FORMAT_LINES, delimiter, text, spans, capacity);
+        return scan_blocks(use, FORMAT_LINES, delimiter, text, spans, capacity);
     if (format == FORMAT_CSV)
-        return scan_blocks(match, FORMAT_CSV, delimiter, text, spans, capacity);
-    return scan_blocks(match, FORMAT_WORDS, delimiter, text, spans, capacity);
+        return scan_blocks(use, FORMAT_CSV, delimiter, text, spans, capacity);
+    return scan_blocks(use, FORMAT_WORDS, delimiter, text, spans, capacity);
 }
 
 TARGET_AVX2 static struct scan scan_avx2(enum format format, uint8_t delimiter, struct bytes text,
                                          struct span *spans, size_t capacity)
 {
-    return scan_with(match_avx2, format, delimiter, text, spans, capacity);
+    return scan_with(AVX2, format, delimiter, text, spans, capacity);
 }
 
 static struct scan scan_marked(enum format format, uint8_t delimiter, struct bytes text,
@@ -242,7 +282,7 @@ static struct scan scan_marked(enum format format, uint8_t delimiter, struct byt
         return (struct scan){0};
     if (cpu_level() >= CPU_AVX2)
         return scan_avx2(format, delimiter, text, spans, capacity);
-    return scan_with(match_plain, format, delimiter, text, spans, capacity);
+    return scan_with(PLAIN, format, delimiter, text, spans, capacity);
 }
 
 static struct scan scan_fixed(uint32_t record_size, struct bytes text, struct span *spans,

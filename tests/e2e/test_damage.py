@@ -53,7 +53,7 @@ def test_a_damaged_run_of_a_reducers_own_is_made_again(tp):
     job = Sabotaged(tp, ["spiller-after-run.pass", "spiller-after-run.stop"], "sort", *ALONE,
                     "--tune=bucket=1M", "--tune=run=1M", "--tune=sort=20K", "data")
     with job.frozen():
-        flip(max(job.scratch_files("run-*"), key=lambda path: path.stat().st_mtime_ns))
+        flip(job.scratch_files("run-*.257.0")[0])  # private runs have attempts past 256
     assert job.output() == SORTED
     assert [event["role"] for event in job.events("failed")] == ["reducer"]
 
